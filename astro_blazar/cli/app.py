@@ -1,0 +1,57 @@
+"""The parser, and the one place where errors become a line and an exit code."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import astro_blazar as ab
+from astro_blazar.cli import classification, forecasting, plugins, triage, variability
+from astro_blazar.cli.commands import Commands
+
+PROGRAM = "astro-blazar"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{PROGRAM}: error: {message} (see '{self.prog} --help')\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """The parser of every command."""
+    parser = _Parser(prog=PROGRAM, description=ab.__doc__)
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {ab.__version__}")
+    commands = Commands(parser)
+    for topic in (classification, forecasting, variability, triage, plugins):
+        topic.add_commands(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    arguments = build_parser().parse_args(argv)
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", ab.AstroBlazarWarning)
+        warnings.showwarning = _show_warning
+        try:
+            arguments.run(arguments)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader, such as head, has all that it wants; Python would complain at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (ab.AstroBlazarError, OSError) as error:
+            _say("error", error)
+            return 1
+        except KeyboardInterrupt:
+            return 130
+    return 0
+
+
+def _show_warning(message: Warning | str, *_details: Any, **_more: Any) -> None:
+    _say("warning", message)
+
+
+def _say(level: str, message: object) -> None:
+    print(f"{PROGRAM}: {level}: {' '.join(str(message).split())}", file=sys.stderr)

@@ -1,0 +1,79 @@
+"""Where a command's answer goes. Paths are checked before any long work starts."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from astro_blazar.errors import InputError
+
+if TYPE_CHECKING:
+    from astro_blazar.results import Result
+    from astro_blazar.tasks.base import Task
+
+
+def add_reports(parser: argparse.ArgumentParser) -> None:
+    """``-o FILE`` and ``--rows``, for `report`."""
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="write a report in the format of the suffix (.csv, .html, .fits, ...); repeatable",
+    )
+    parser.add_argument("--rows", type=int, metavar="N", help="how many rows to print")
+
+
+def check_reports(arguments: argparse.Namespace) -> None:
+    """Refuse an unknown suffix, a missing folder, or a report that would replace an input."""
+    from astro_blazar.results import writer_for
+
+    for path in arguments.output:
+        writer_for(path)
+        check_destination(path, arguments)
+
+
+def check_destination(path: str, arguments: argparse.Namespace) -> None:
+    """Refuse a path in a missing folder, or one that another argument names too."""
+    target = Path(path).expanduser().resolve()
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    others = [value for name, value in vars(arguments).items() if name != "output"]
+    words = [word for value in others for word in (value if isinstance(value, list) else [value])]
+    if target.is_file() and any(isinstance(w, str) and Path(w).resolve() == target for w in words):
+        raise InputError(f"cannot write {path}: it is also an input")
+
+
+def report(result: Result, arguments: argparse.Namespace, rows: int | None = 10) -> None:
+    """Write each ``-o`` file, then print the summary."""
+    written = [result.write(path) for path in arguments.output]
+    print(result.summary(rows if arguments.rows is None else arguments.rows))
+    for path in written:
+        print(f"Wrote {path}")
+
+
+def add_folder(parser: argparse.ArgumentParser, default: str) -> None:
+    """``-o FOLDER``, for `report_folder`."""
+    parser.add_argument(
+        "-o", "--output", default=default, metavar="FOLDER", help=f"default: {default}"
+    )
+
+
+def report_folder(result: Result, arguments: argparse.Namespace) -> None:
+    """Write every table and figure, then print the summary."""
+    folder = result.write_folder(arguments.output)
+    print(result.summary(max_rows=40))
+    print(f"Wrote {len(result.tables) + 1} tables and {len(result.plots)} figures to {folder}")
+
+
+def add_model_file(parser: argparse.ArgumentParser) -> None:
+    """``-o FILE.npz``, for `save_model`."""
+    parser.add_argument("-o", "--output", required=True, metavar="FILE.npz", help="the model file")
+
+
+def save_model(task: Task, arguments: argparse.Namespace) -> None:
+    """Save a fitted task to ``-o``."""
+    task.save(arguments.output)
+    print(f"Wrote {task!r} to {arguments.output}")

@@ -1,0 +1,117 @@
+"""The records that plugins yield."""
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from numpy.typing import ArrayLike, NDArray
+
+from astro_blazar.lightcurves import LightCurveCollection
+
+
+@dataclass(frozen=True)
+class lazy:
+    """A function or class, named as ``"package.module:name"``, imported when first called.
+
+    It keeps the listing of plugins quick, whatever their implementations import.
+    """
+
+    target: str
+
+    def resolve(self) -> Callable[..., Any]:
+        """Import the target."""
+        function: Callable[..., Any] = pkgutil.resolve_name(self.target)
+        return function
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.resolve()(*args, **kwargs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """What every record has."""
+
+    kind: ClassVar[str]
+
+    name: str
+    """What users type. Unique within its kind."""
+    summary: str
+    """One line for the listing."""
+    reference: str = ""
+    """What to cite. It appears in the provenance of results."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(Record):
+    """A service or catalog (``load``), a file format (``recognise`` and ``read``), or both."""
+
+    kind: ClassVar[str] = "source"
+
+    load: Callable[..., LightCurveCollection] | None = None
+    """``load(targets, **options)``, where ``targets`` is a list or, for "everything", None."""
+    recognise: Callable[[Path, bytes], bool] | None = None
+    """``recognise(path, head)``: is the file, which starts with these bytes, in this format?"""
+    read: Callable[..., LightCurveCollection] | None = None
+    """``read(path, **options)``. It is given only the options that its signature names."""
+    fallback: bool = False
+    """A general format, asked only after every specific one has declined the file."""
+
+    def __post_init__(self) -> None:
+        if (self.recognise is None) != (self.read is None) or not (self.load or self.read):
+            raise TypeError(f"source {self.name!r} needs load=, or both recognise= and read=")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSet(Record):
+    """Numbers that describe each curve."""
+
+    kind: ClassVar[str] = "feature set"
+
+    compute: Callable[..., Mapping[str, ArrayLike]]
+    """``compute(curves, **options)`` gives named arrays, one value a curve, NaN where unknown."""
+    causal: bool = False
+    """For forecasting: ``compute(curves, at, **options)`` gives one value for each bin index in
+    ``at``, from that bin and earlier ones alone. The curves come on a regular grid, with gaps as
+    flagged bins."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(Record):
+    """A scikit-learn estimator: a classifier, a regressor, or one of each."""
+
+    kind: ClassVar[str] = "model"
+
+    classifier: Callable[[], Any] | None = None
+    """Makes an unfitted classifier that has ``predict_proba``."""
+    regressor: Callable[[], Any] | None = None
+    """Makes an unfitted regressor."""
+    to_arrays: Callable[[Any], Mapping[str, NDArray[Any]]] | None = None
+    """The fitted state as arrays of numbers or text. Without it the model cannot be saved."""
+    from_arrays: Callable[[Mapping[str, NDArray[Any]]], Any] | None = None
+    """Rebuilds an object with the same ``predict``, or ``predict_proba`` and ``classes_``."""
+
+    def __post_init__(self) -> None:
+        if not (self.classifier or self.regressor):
+            raise TypeError(f"model {self.name!r} needs classifier= or regressor=")
+        if (self.to_arrays is None) != (self.from_arrays is None):
+            raise TypeError(
+                f"model {self.name!r} needs both to_arrays= and from_arrays=, or neither"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportWriter(Record):
+    """A file format for any `~astro_blazar.Result`."""
+
+    kind: ClassVar[str] = "report writer"
+
+    suffixes: tuple[str, ...]
+    """The file endings that select it, such as ``(".md",)``."""
+    write: Callable[[Any, Path], None]
+    """``write(result, path)``. The core moves the file into place once it is whole."""
+
+    def __post_init__(self) -> None:
+        if not self.suffixes or not all(len(end) > 1 and end[0] == "." for end in self.suffixes):
+            raise TypeError(f"report writer {self.name!r} needs suffixes such as ('.txt',)")

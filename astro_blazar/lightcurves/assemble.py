@@ -1,0 +1,149 @@
+"""Sorting loose arrays into curves, and joining collections."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from astropy.table import Column
+from astropy.time import Time
+from numpy.typing import ArrayLike, NDArray
+
+from astro_blazar.errors import InputError
+from astro_blazar.lightcurves import bins
+from astro_blazar.utils import Floats, Ints, plain_array
+from astro_blazar.utils.arrays import blank_for
+
+if TYPE_CHECKING:
+    from astro_blazar.lightcurves.collection import LightCurveCollection
+
+
+def sorted_columns(
+    columns: Mapping[str, ArrayLike], curve_index: ArrayLike | None, n_curves: int
+) -> tuple[bins.Columns, Ints, tuple[str, ...]]:
+    """The columns ordered by curve and time, with their offsets and flag reasons."""
+    for name in ("time", "flux"):
+        if name not in columns:
+            raise InputError(f"expected a {name} column, found {', '.join(columns) or 'none'}")
+    given = {name: _typed(name, values) for name, values in columns.items()}
+    size = len(given["time"])
+    flat: bins.Columns = {
+        "time": given["time"],
+        "flux": given["flux"],
+        "flux_err": given["flux_err"] if "flux_err" in given else np.full(size, np.nan),
+        "is_ul": np.zeros(size, dtype=bool),
+        **given,
+    }
+    flat["flag"], reasons = bins.encode_flags(given.get("flag", np.zeros(size, dtype=np.uint8)))
+    curve = np.zeros(size, dtype=int) if curve_index is None else np.asarray(curve_index)
+    for name, values in {**flat, "curve_index": curve}.items():
+        if values.shape != (size,):
+            raise InputError(f"expected {size} values in {name}, found the shape {values.shape}")
+    if size and not 0 <= curve.min() <= curve.max() < n_curves:
+        raise InputError(f"curve_index must lie from 0 to {n_curves - 1}, one for each source")
+    time = flat["time"]
+    if not np.isfinite(time).all():
+        raise InputError(f"row {np.argmin(np.isfinite(time)) + 1} has no time")
+    same_curve = curve[1:] == curve[:-1]
+    if (curve[1:] < curve[:-1]).any() or (same_curve & (time[1:] < time[:-1])).any():
+        order = np.lexsort((time, curve))
+        flat, curve = {name: values[order] for name, values in flat.items()}, curve[order]
+    return flat, np.searchsorted(curve, np.arange(n_curves + 1)), reasons
+
+
+def _typed(name: str, column: ArrayLike) -> NDArray[Any]:
+    values = np.atleast_1d(plain_array(column))
+    if name == "is_ul":
+        if values.dtype.kind != "U":
+            return np.nan_to_num(values).astype(bool, copy=False)
+        # A truth test would take the text "F" for true.
+        words = np.char.lower(np.char.strip(values))
+        true = np.isin(words, ("t", "true", "1", "y", "yes"))
+        unknown = ~true & ~np.isin(words, ("f", "false", "0", "n", "no", ""))
+        if unknown.any():
+            raise InputError(f"is_ul must be true or false, not {str(values[unknown][0])!r}")
+        return true
+    try:
+        return values.astype(float, copy=False) if name in bins.NUMERIC_COLUMNS else values
+    except ValueError as error:
+        raise InputError(f"the {name} column must hold numbers: {error}") from error
+
+
+def usual_steps(columns: bins.Columns, offsets: Ints) -> Floats:
+    """Each curve's median bin width or, failing that, its median step in time."""
+    steps = np.full(len(offsets) - 1, np.nan)
+    for index, (start, stop) in enumerate(pairwise(offsets.tolist())):
+        known = columns["bin_width"][start:stop] if "bin_width" in columns else np.empty(0)
+        if not (known > 0).any():
+            known = np.diff(columns["time"][start:stop])
+        known = known[known > 0]
+        if len(known):
+            middle = (len(known) - 1) // 2
+            steps[index] = np.partition(known, middle)[middle]
+    return steps
+
+
+def concatenated(parts: Sequence[LightCurveCollection]) -> dict[str, Any]:
+    """The constructor's arguments for the curves of all ``parts``."""
+    if not parts:
+        raise InputError("expected at least one light curve, found none")
+    first = parts[0]
+    reasons = tuple(dict.fromkeys(reason for part in parts for reason in part.flag_reasons))
+    pieces = []
+    for part in parts:
+        columns = dict(part.to_unit(first.unit).columns)
+        if part.time_scale != first.time_scale:
+            time = Time(columns["time"], format="mjd", scale=part.time_scale)
+            columns["time"] = getattr(time, first.time_scale).mjd
+        if part.flag_reasons != reasons:
+            codes = np.array([reasons.index(reason) for reason in part.flag_reasons], np.uint8)
+            columns["flag"] = codes[columns["flag"]]
+        pieces.append(columns)
+    described = [part.source_columns() for part in parts]
+    sources = _stack(described, [len(part) for part in parts])
+    for name, values in sources.items():
+        unit = getattr(next(each[name] for each in described if name in each), "unit", None)
+        sources[name] = values if unit is None else Column(values, unit=unit, copy=False)
+    return {
+        "columns": _stack(pieces, [int(part.offsets[-1]) for part in parts]),
+        "offsets": np.concatenate([[0], *(part.lengths for part in parts)]).cumsum(),
+        "sources": sources,
+        "unit": first.unit,
+        "time_scale": first.time_scale,
+        "flag_reasons": reasons,
+        "extra_units": {name: unit for part in parts for name, unit in part.extra_units.items()},
+        "meta": _merge_meta([part.meta for part in parts]),
+    }
+
+
+def _stack(tables: Sequence[Mapping[str, Any]], sizes: Sequence[int]) -> bins.Columns:
+    """Join columns by name, with blanks for the tables that lack one."""
+    stacked = {}
+    for name in dict.fromkeys(name for table in tables for name in table):
+        found = {at: plain_array(table[name]) for at, table in enumerate(tables) if name in table}
+        model = next(iter(found.values()))
+        if any(values.shape[1:] != model.shape[1:] for values in found.values()):
+            raise InputError(f"cannot join these curves: their {name} columns differ in shape")
+        stacked[name] = np.concatenate(
+            [
+                found[at] if at in found else np.full((n, *model.shape[1:]), blank_for(model.dtype))
+                for at, n in enumerate(sizes)
+            ]
+        )
+    return stacked
+
+
+def _merge_meta(metas: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Lists and mappings are united; other entries survive where all parts that have them agree."""
+    merged: dict[str, Any] = {}
+    for key in dict.fromkeys(key for meta in metas for key in meta):
+        values = [meta[key] for meta in metas if key in meta]
+        if all(isinstance(value, list) for value in values):
+            merged[key] = list({repr(item): item for value in values for item in value}.values())
+        elif all(isinstance(value, dict) for value in values):
+            merged[key] = {name: item for value in values for name, item in value.items()}
+        elif all(value == values[0] for value in values):
+            merged[key] = values[0]
+    return merged

@@ -1,0 +1,52 @@
+"""Binned curves on a regular grid, where a gap takes up room."""
+
+import numpy as np
+
+from astro_blazar.errors import InputError
+from astro_blazar.lightcurves.bins import Flag
+from astro_blazar.lightcurves.collection import LightCurveCollection
+from astro_blazar.utils import Ints
+from astro_blazar.utils.arrays import blank_for
+
+# Far above the gaps of any binned curve, and far below what exhausts memory.
+MAX_SLOTS_PER_BIN = 200
+
+
+def on_grid(curves: LightCurveCollection, cadence: float | None = None) -> LightCurveCollection:
+    """The curves with a flagged bin in every gap, so that neighbours are one ``cadence`` apart.
+
+    Steps are rounded one by one, since some publishers shift their grid in mid-mission.
+    """
+    time, curve = curves.columns["time"], curves.curve_index
+    width = np.nan_to_num(curves.cadences, nan=1.0) if cadence is None else cadence
+    width = np.broadcast_to(width, len(curves))
+    steps = np.rint(np.diff(time, prepend=time[:1]) / width[curve])
+    steps[curves.offsets[:-1][curves.lengths > 0]] = 1
+    if (steps == 1).all():
+        return curves
+    if (steps < 1).any():
+        at = np.argmax(steps < 1)
+        raise InputError(
+            f"{curves.names[curve[at]]} is not evenly binned: it has two points in the "
+            f"{width[curve[at]]:g}-day bin at MJD {time[at]:.2f}; rebin it first"
+        )
+    if steps.sum() > MAX_SLOTS_PER_BIN * len(time) + 100_000:
+        name = curves.names[curve[np.argmax(steps)]]
+        raise InputError(f"{name} is nearly all gaps at its cadence; rebin it more coarsely")
+    slots = steps.astype(int).cumsum() - 1
+    size = int(slots[-1]) + 1
+    columns = {}
+    for name, values in curves.columns.items():
+        blank = np.uint8(Flag.MISSING) if name == "flag" else blank_for(values.dtype)
+        columns[name] = np.full(size, blank, dtype=np.result_type(values, np.array(blank)))
+        columns[name][slots] = values
+    before = np.repeat(np.arange(len(time)), np.diff(slots, append=size))
+    columns["time"] = time[before] + (np.arange(size) - slots[before]) * width[curve[before]]
+    return curves.replace(columns=columns, offsets=np.append(slots, size)[curves.offsets])
+
+
+def last_good_bins(curves: LightCurveCollection) -> Ints:
+    """The index of each curve's last good bin, or -1 if it has none."""
+    good = np.flatnonzero(curves.is_good())
+    last = np.append(-1, good)[np.searchsorted(good, curves.offsets[1:])]
+    return np.where(last >= curves.offsets[:-1], last, -1)

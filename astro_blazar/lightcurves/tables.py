@@ -1,0 +1,92 @@
+"""Astropy tables, taken apart into the arrays that a collection is built from."""
+
+from typing import Any
+
+import astropy.units as u
+import numpy as np
+from astropy.table import Table
+from astropy.time import Time
+from numpy.typing import NDArray
+
+from astro_blazar.errors import InputError
+from astro_blazar.lightcurves import bins
+from astro_blazar.lightcurves.units import convert_flux
+from astro_blazar.utils import Ints, plain_array
+
+_SOURCE_COLUMNS = ("name", "band", "common_name", "ra", "dec", "source_class", "redshift")
+
+
+def group_rows(*keys: NDArray[Any]) -> tuple[Ints, Ints]:
+    """The group of each row, and each group's first row, in order of first appearance."""
+    size = len(keys[0])
+    starts_run = np.arange(size) == 0
+    for key in keys:
+        starts_run[1:] |= key[1:] != key[:-1]
+    # Rows of one curve usually stand together, so only the runs need sorting.
+    starts = np.flatnonzero(starts_run)
+    code = np.zeros(len(starts), dtype=np.int64)
+    for key in keys:
+        values, inverse = np.unique(key[starts], return_inverse=True)
+        code = code * len(values) + inverse
+    _, first, inverse = np.unique(code, return_index=True, return_inverse=True)
+    rank = np.argsort(np.argsort(first))
+    return np.repeat(rank[inverse], np.diff(starts, append=size)), starts[np.sort(first)]
+
+
+def long_table_arguments(table: Any) -> dict[str, Any]:
+    """The arguments of ``from_arrays`` for a table, mapping or data frame of many curves."""
+    given = {str(name): table[name] for name in getattr(table, "columns", table)}
+    missing = [name for name in ("name", "time", "flux") if name not in given]
+    if missing:
+        raise InputError(
+            f"the table has no {' or '.join(missing)} column, only {', '.join(given) or 'none'}; "
+            "expected name, time, flux and flux_err"
+        )
+    described = {name: plain_array(given.pop(name)) for name in _SOURCE_COLUMNS if name in given}
+    keys = [name for name in ("name", "band") if name in described]
+    curve_index, first_rows = group_rows(*(described[name] for name in keys))
+    sources = {name: values[first_rows] for name, values in described.items()}
+    sources.update({name: sources[name].astype(str) for name in keys})
+    return {**_bin_arguments(given), "sources": sources, "curve_index": curve_index}
+
+
+def curve_arguments(curve: Table, number: int) -> dict[str, Any]:
+    """The arguments of ``from_arrays`` for one curve, whose ``meta`` describes its source."""
+    if not isinstance(curve, Table) or not {"time", "flux"} <= set(curve.colnames):
+        found = ", ".join(curve.colnames) if isinstance(curve, Table) else type(curve).__name__
+        raise InputError(f"expected a light curve with time and flux columns, found {found}")
+    scalars = {key: [value] for key, value in curve.meta.items() if np.isscalar(value)}
+    sources = {**scalars, "name": [str(curve.meta.get("name") or f"curve {number}")]}
+    return {**_bin_arguments(dict(curve.columns)), "sources": sources}
+
+
+def _bin_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    time = given.pop("time")
+    if not isinstance(time, Time) and np.asarray(time).dtype.kind == "M":
+        time = Time(np.asarray(time))
+    columns = {"time": plain_array(time.mjd if isinstance(time, Time) else time)}
+    if not isinstance(time, Time):
+        _check_mjd(columns["time"], getattr(time, "unit", None))
+    unit = getattr(given["flux"], "unit", None)
+    extra_units = {}
+    for name, column in given.items():
+        if isinstance(column, Time):
+            column = column.mjd * u.day
+        values, own_unit = plain_array(column), getattr(column, "unit", None)
+        if own_unit is not None and name in bins.FLUX_COLUMNS:
+            values = values if own_unit == unit else convert_flux(values, own_unit, unit)
+        elif own_unit is not None and name == "bin_width":
+            values = (values * own_unit).to_value(u.day)
+        elif own_unit:
+            extra_units[name] = str(own_unit)
+        columns[name] = values
+    scale = time.scale if isinstance(time, Time) else "utc"
+    return {"columns": columns, "unit": unit, "time_scale": scale, "extra_units": extra_units}
+
+
+def _check_mjd(time: NDArray[Any], unit: Any) -> None:
+    if time.dtype.kind not in "fiu" or unit not in (None, u.day) or (time > 1e6).any():
+        raise InputError(
+            "the time column must be an astropy Time or MJD; convert it first, "
+            "as in Time(values, format='jd') or Time(values, format='fermi_met')"
+        )

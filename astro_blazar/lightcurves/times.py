@@ -1,0 +1,56 @@
+"""Fermi mission elapsed time (MET), and dates as MJD."""
+
+from datetime import UTC, datetime, timedelta
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from astropy.time import Time, TimeFromEpoch
+from numpy.typing import ArrayLike
+
+from astro_blazar.errors import InputError
+from astro_blazar.utils import Floats
+
+SECONDS_PER_DAY = 86400.0
+MET_EPOCH_MJD_TT = 51910 + 64.184 / SECONDS_PER_DAY
+
+
+class TimeFermiMET(TimeFromEpoch):  # type: ignore[misc]
+    """Seconds since 2001-01-01 00:00:00 UTC, leap seconds included: the format ``fermi_met``.
+
+    >>> Time(239557417, format="fermi_met").utc.iso
+    '2008-08-04 15:43:36.000'
+    """
+
+    name = "fermi_met"
+    unit = 1 / SECONDS_PER_DAY
+    # With a UTC epoch astropy would skip the leap seconds since 2001.
+    epoch_val = "2001-01-01 00:01:04.184"
+    epoch_val2 = None
+    epoch_scale = "tt"
+    epoch_format = "iso"
+
+
+def met_to_mjd(met: ArrayLike) -> Floats:
+    """Fermi MET as MJD in the TT scale."""
+    return MET_EPOCH_MJD_TT + np.asarray(met, dtype=float) / SECONDS_PER_DAY
+
+
+def to_mjd(moment: Any, scale: str = "utc") -> float:
+    """One moment (a `~astropy.time.Time`, a date, ISO text or an MJD) as MJD in ``scale``."""
+    try:
+        if isinstance(moment, Real) or str(moment).replace(".", "", 1).isdigit():
+            mjd = float(moment)
+        else:
+            time = moment if isinstance(moment, Time) else Time(str(moment))
+            mjd = float(getattr(time, scale).mjd)
+    except (TypeError, ValueError):
+        mjd = np.nan
+    if not 0 <= mjd < 1e5:
+        raise InputError(f"expected one date such as 2024-02-05, or an MJD, not {moment!r}")
+    return mjd
+
+
+def mjd_to_datetime(mjd: float) -> datetime:
+    """An MJD as a calendar moment, with no change of time scale."""
+    return datetime(1858, 11, 17, tzinfo=UTC) + timedelta(days=mjd)

@@ -1,0 +1,15 @@
+"""What every task returns."""
+
+from astro_blazar.results.display import cell_texts, format_number, table_text
+from astro_blazar.results.provenance import provenance_of
+from astro_blazar.results.result import Plot, Result, writer_for
+
+__all__ = [
+    "Plot",
+    "Result",
+    "cell_texts",
+    "format_number",
+    "provenance_of",
+    "table_text",
+    "writer_for",
+]

@@ -1,0 +1,26 @@
+"""Small tools shared by the core and by plugins."""
+
+from astro_blazar.utils.archive import FORMAT_VERSION, read_archive, write_archive
+from astro_blazar.utils.arrays import Bools, Floats, Ints, Texts, plain_array, ratio
+from astro_blazar.utils.choices import check_choice, check_range
+from astro_blazar.utils.files import PathLike, atomic_path, existing_path
+from astro_blazar.utils.work import progress, thread_map
+
+__all__ = [
+    "FORMAT_VERSION",
+    "Bools",
+    "Floats",
+    "Ints",
+    "PathLike",
+    "Texts",
+    "atomic_path",
+    "check_choice",
+    "check_range",
+    "existing_path",
+    "plain_array",
+    "progress",
+    "ratio",
+    "read_archive",
+    "thread_map",
+    "write_archive",
+]

@@ -1,0 +1,77 @@
+"""The stored format of models and collections: arrays and one JSON header in an ``.npz``."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astro_blazar.errors import InputError
+from astro_blazar.utils.files import PathLike, atomic_path, existing_path
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 8 * 2**30
+_HEADER = "header.json"
+_DAMAGE = (
+    EOFError,
+    KeyError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def write_archive(
+    path: PathLike,
+    kind: str,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, NDArray[Any]],
+    *,
+    compress: bool = True,
+) -> None:
+    """Write ``arrays`` and a JSON ``header`` atomically, marked with ``kind`` and the version."""
+    for name, array in arrays.items():
+        if np.asarray(array).dtype.hasobject:
+            raise InputError(f"cannot store {name!r}: it holds Python objects, not numbers or text")
+    text = json.dumps({**header, "kind": kind, "format_version": FORMAT_VERSION}, default=_to_json)
+    members: dict[str, Any] = {_HEADER: np.frombuffer(text.encode(), np.uint8), **arrays}
+    with atomic_path(path) as scratch, scratch.open("wb") as stream:
+        (np.savez_compressed if compress else np.savez)(stream, **members)
+
+
+def read_archive(path: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """Read what `write_archive` wrote. Nothing is ever unpickled."""
+    file = existing_path(path)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"{path}: unpacks to over {MAX_UNPACKED_BYTES // 2**30} GiB")
+        with np.load(file, allow_pickle=False) as members:
+            header = json.loads(members[_HEADER].tobytes())
+            if header["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: has format version {header['format_version']}, but this release "
+                    f"reads up to {FORMAT_VERSION}; upgrade astro_blazar"
+                )
+            if header["kind"] != kind:
+                raise InputError(f"{path}: holds a saved {header['kind']}, not a {kind}")
+            return header, {name: members[name] for name in members.files if name != _HEADER}
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{path}: is damaged, or is not a {kind} saved by astro_blazar ({error})"
+        ) from error
+
+
+def _to_json(value: object) -> Any:
+    return (
+        value.tolist() if type(value) is np.ndarray or isinstance(value, np.generic) else str(value)
+    )

@@ -1,0 +1,5 @@
+"""features/classification."""
+
+from astro_blazar import FeatureSet
+
+RECORDS: list[FeatureSet] = []

@@ -1,0 +1,5 @@
+"""features/forecasting."""
+
+from astro_blazar import FeatureSet
+
+RECORDS: list[FeatureSet] = []

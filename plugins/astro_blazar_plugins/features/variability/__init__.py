@@ -1,0 +1,5 @@
+"""features/variability."""
+
+from astro_blazar import FeatureSet
+
+RECORDS: list[FeatureSet] = []

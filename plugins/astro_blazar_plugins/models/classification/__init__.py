@@ -1,0 +1,5 @@
+"""models/classification."""
+
+from astro_blazar import Model
+
+RECORDS: list[Model] = []

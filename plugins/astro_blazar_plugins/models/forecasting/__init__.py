@@ -1,0 +1,5 @@
+"""models/forecasting."""
+
+from astro_blazar import Model
+
+RECORDS: list[Model] = []

@@ -1,0 +1,67 @@
+"""scikit-learn's multi-layer perceptrons, stored as their weights."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from astro_blazar.utils import Floats
+
+from .stored import StoredModel
+
+
+def sigmoid(x: Floats) -> Floats:
+    """The logistic function, in a form that cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(0.5 * x)
+
+
+def softmax(x: Floats) -> Floats:
+    """Each row turned into probabilities."""
+    weights = np.exp(x - x.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+_ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "identity": lambda x: x,
+    "logistic": sigmoid,
+    "relu": lambda x: np.maximum(x, 0),
+    "softmax": softmax,
+    "tanh": np.tanh,
+}
+
+
+def regressor() -> Any:
+    """The network of Fidor & Sitarek 2021, appendix B. Its other settings are the defaults."""
+    from sklearn.neural_network import MLPRegressor
+
+    return MLPRegressor(hidden_layer_sizes=(100,), activation="tanh", solver="adam")
+
+
+def classifier() -> Any:
+    """The same network as a classifier."""
+    from sklearn.neural_network import MLPClassifier
+
+    return MLPClassifier(hidden_layer_sizes=(100,), activation="tanh", max_iter=500)
+
+
+def to_arrays(network: Any) -> dict[str, NDArray[Any]]:
+    """The weights, biases and activation of each layer."""
+    if isinstance(network, StoredPerceptron):
+        return network.arrays
+    hidden = [network.activation] * (len(network.coefs_) - 1)
+    arrays = {"activations": np.array([*hidden, network.out_activation_])}
+    for layer, weights in enumerate(network.coefs_):
+        arrays[f"weights{layer}"], arrays[f"biases{layer}"] = weights, network.intercepts_[layer]
+    return {**arrays, "classes": network.classes_} if hasattr(network, "classes_") else arrays
+
+
+class StoredPerceptron(StoredModel):
+    """A network rebuilt from `to_arrays`."""
+
+    def outputs(self, X: Floats) -> Floats:
+        """The last layer's values."""
+        for layer, activation in enumerate(self.arrays["activations"].tolist()):
+            X = X @ self.arrays[f"weights{layer}"] + self.arrays[f"biases{layer}"]
+            X = _ACTIVATIONS[activation](X)
+        return np.hstack([1 - X, X]) if "classes" in self.arrays and X.shape[1] == 1 else X

@@ -1,0 +1,5 @@
+"""models/variability."""
+
+from astro_blazar import Model
+
+RECORDS: list[Model] = []

@@ -1,0 +1,5 @@
+"""sources/catalogs."""
+
+from astro_blazar import Source
+
+RECORDS: list[Source] = []
