@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from astro_blazar.results import Result
     from astro_blazar.tasks.base import load_model
     from astro_blazar.tasks.classification import Classifier
-    from astro_blazar.tasks.forecasting import Forecaster, PointForecaster
+    from astro_blazar.tasks.forecasting import Forecaster, PointForecaster, paper_sample
     from astro_blazar.tasks.triage import triage
     from astro_blazar.tasks.variability import VariabilityDetector
 
@@ -52,6 +52,7 @@ __all__ = [
     "list_plugins",
     "load",
     "load_model",
+    "paper_sample",
     "read",
     "register_plugin",
     "resolve",
@@ -69,6 +70,7 @@ _ON_DEMAND = {
     "compute_features": "features",
     "load": "io",
     "load_model": "tasks.base",
+    "paper_sample": "tasks.forecasting",
     "read": "io",
     "resolve": "io",
     "triage": "tasks.triage",

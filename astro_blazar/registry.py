@@ -1,11 +1,13 @@
 """Finding plugins, and looking up what they offer."""
 
+import inspect
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache, partial
 from importlib.metadata import entry_points
 from typing import Any, TypeVar
 
@@ -13,7 +15,7 @@ import pluggy
 from astropy.table import Table
 
 from astro_blazar.errors import AstroBlazarError, AstroBlazarWarning, PluginError
-from astro_blazar.hooks import Record, ReportWriter, specs
+from astro_blazar.hooks import Record, ReportWriter, lazy, specs
 from astro_blazar.utils import check_choice
 
 DISABLE_VARIABLE = "ASTRO_BLAZAR_DISABLE_PLUGINS"
@@ -92,6 +94,25 @@ def blame(record: Record) -> Iterator[None]:
         raise
     except Exception as error:
         raise PluginError(f"{describe_record(record)} failed: {_explain(error)}") from error
+
+
+@cache
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    bound = function.keywords if isinstance(function, partial) else {}
+    target = function.func if isinstance(function, partial) else function
+    target = target.resolve() if isinstance(target, lazy) else target
+    parameters = list(inspect.signature(target).parameters.values())[1:]
+    return [parameter for parameter in parameters if parameter.name not in bound]
+
+
+def accepted_options(
+    record: Record, function: Callable[..., Any], offered: Collection[str]
+) -> set[str]:
+    """The options that ``function`` names, and all those offered if it takes ``**options``."""
+    with blame(record):
+        parameters = _parameters(function)
+    named = {each.name for each in parameters if each.kind is not each.VAR_KEYWORD}
+    return named if len(named) == len(parameters) else named | set(offered)
 
 
 def _installed() -> dict[str, _Plugin]:

@@ -1,25 +1,104 @@
 """Turning a command's positional arguments into light curves."""
 
 import argparse
+import re
+from pathlib import Path
 from typing import Any
 
 import astro_blazar as ab
+from astro_blazar import registry
+from astro_blazar.errors import MissingFileError
+
+_READ_OPTIONS = ("format", "pattern", "columns", "time_format", "unit", "labels", "quantity")
+_FILE_NAME = re.compile(r"[/\\]|\.[A-Za-z][A-Za-z0-9]{1,6}$")
 
 
-def add_inputs(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+def add_inputs(
+    parser: argparse.ArgumentParser, *, service: str = "fermi-lcr", otherwise: str = ""
+) -> None:
     """Positional files, folders, source names or a catalog, with the options for reading them."""
     parser.add_argument(
         "inputs",
-        nargs="*" if default else "+",
-        default=[default] if default else None,
+        nargs="*" if otherwise else "+",
         metavar="INPUT",
-        help="files, folders, source names or a catalog",
+        help="files, folders, source names or a catalog"
+        + (f" (default: {otherwise})" if otherwise else ""),
+    )
+    add = parser.add_argument_group("reading").add_argument
+    add("--source", default=service, help="the service to ask for names")
+    add("--cadence", help="daily, 3day, weekly, monthly, or days")
+    add("--band", help="keep one band")
+    add("--quantity", help="keep photon_flux, energy_flux, flux_density or magnitude")
+    add("--pattern", help="read only the files in a folder whose names match")
+    add("--format", help="the source that reads the files, if it is not recognised")
+    add("--columns", type=_pairs, metavar="ROLE=NAME,...", help="as in time=t,flux=F,flux_err=dF")
+    add("--time-format", help="mjd, jd, met, unix, year, dmy or mdy, if ambiguous")
+    add("--unit", help="the flux unit, if the file gives none")
+    add("--labels", metavar="FILE", help="a CSV table with a row for each source")
+    add(
+        "--option",
+        type=_pairs,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="any other option of the source, such as index_type=free",
     )
 
 
-def read_inputs(arguments: argparse.Namespace, **options: Any) -> ab.LightCurveCollection:
+def read_inputs(arguments: argparse.Namespace, default: str = "") -> ab.LightCurveCollection:
     """The curves that `add_inputs` asked for."""
-    names = set(ab.list_plugins()["name"])
-    return ab.LightCurveCollection.concatenate(
-        [ab.load(w, **options) if w in names else ab.read(w, **options) for w in arguments.inputs]
-    )
+    files, catalogs, names = sort_inputs(arguments.inputs or [default])
+    options = source_options(arguments)
+    parts = [ab.read(files, **options, **file_options(arguments))] if files else []
+    loaded = [ab.load(catalog, names or None, **options) for catalog in catalogs]
+    if names and not catalogs:
+        flux_type = {"flux_type": arguments.quantity.split("_")[0]} if arguments.quantity else {}
+        loaded.append(ab.load(arguments.source, names, **options, **flux_type))
+    if arguments.labels:
+        from astro_blazar.io import join_labels
+
+        loaded = [join_labels(part, arguments.labels) for part in loaded]
+    parts += loaded
+    return parts[0] if len(parts) == 1 else ab.LightCurveCollection.concatenate(parts)
+
+
+def sort_inputs(words: list[str]) -> tuple[list[str], list[str], list[str]]:
+    """Tell paths, sources that load (catalogs and services) and source names apart."""
+    loaders = {name for name, record in registry.records(ab.Source).items() if record.load}
+    files, catalogs, names = [], [], []
+    for word in words:
+        if Path(word).expanduser().exists():
+            files.append(word)
+        elif word.lower() in loaders or word in loaders:
+            catalogs.append(word if word in loaders else word.lower())
+        elif _FILE_NAME.search(word):
+            raise MissingFileError(f"{word}: no such file or folder")
+        else:
+            names.append(word)
+    return files, catalogs, names
+
+
+def source_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options that were given and that both files and services take."""
+    given = {name: getattr(arguments, name) for name in ("cadence", "band")}
+    more = {key: value for pairs in arguments.option for key, value in pairs.items()}
+    return {name: value for name, value in {**given, **more}.items() if value is not None}
+
+
+def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options that were given and that only files take."""
+    return {name: value for name in _READ_OPTIONS if (value := getattr(arguments, name))}
+
+
+def _pairs(text: str) -> dict[str, Any]:
+    pairs = [pair.partition("=") for pair in re.split(r",(?=\w+=)", text)]
+    if not all(key and equals for key, equals, _ in pairs):
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
+    return {key.strip(): _value(value.strip()) for key, _, value in pairs}
+
+
+def _value(text: str) -> Any:
+    words = {"true": True, "false": False, "none": None}
+    if re.fullmatch(r"-?\d+(\.\d+)?", text):
+        return float(text) if "." in text else int(text)
+    return words.get(text.lower(), text)

@@ -74,7 +74,7 @@ class FeatureSet(Record):
     causal: bool = False
     """For forecasting: ``compute(curves, at, **options)`` gives one value for each bin index in
     ``at``, from that bin and earlier ones alone. The curves come on a regular grid, with gaps as
-    flagged bins."""
+    flagged bins. An option named ``horizon`` is given each forecast's number of bins ahead."""
 
 
 @dataclass(frozen=True, kw_only=True)

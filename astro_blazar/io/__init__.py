@@ -1,5 +1,30 @@
 """Getting light curves in: from files, services and catalogs."""
 
-from astro_blazar.io.dispatch import as_collection, load, read
+from astro_blazar.io.download import Reply, fetch, service_url
+from astro_blazar.io.labels import join_labels
+from astro_blazar.io.limits import MAX_FILE_BYTES, decode_text, read_bytes
+from astro_blazar.io.loading import load, load_each, position_names, target_label
+from astro_blazar.io.reading import as_collection, read
+from astro_blazar.io.resolver import describe_sources, resolve, sky_position
+from astro_blazar.io.selection import cadence_days, cadence_name
 
-__all__ = ["as_collection", "load", "read"]
+__all__ = [
+    "MAX_FILE_BYTES",
+    "Reply",
+    "as_collection",
+    "cadence_days",
+    "cadence_name",
+    "decode_text",
+    "describe_sources",
+    "fetch",
+    "join_labels",
+    "load",
+    "load_each",
+    "position_names",
+    "read",
+    "read_bytes",
+    "resolve",
+    "service_url",
+    "sky_position",
+    "target_label",
+]

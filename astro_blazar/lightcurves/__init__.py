@@ -3,22 +3,41 @@
 from astro_blazar.lightcurves.bins import DETECTION_TS, FLAG_REASONS, Flag
 from astro_blazar.lightcurves.collection import LightCurveCollection
 from astro_blazar.lightcurves.curve import LightCurve
+from astro_blazar.lightcurves.grid import bins_before, on_grid, values_at
 from astro_blazar.lightcurves.names import name_key
-from astro_blazar.lightcurves.times import TimeFermiMET, met_to_mjd, to_mjd
+from astro_blazar.lightcurves.rebinning import error_of_mean
+from astro_blazar.lightcurves.running import (
+    best_estimates,
+    precision_weights,
+    running_level,
+    running_means,
+)
+from astro_blazar.lightcurves.tables import group_rows
+from astro_blazar.lightcurves.times import SECONDS_PER_DAY, TimeFermiMET, met_to_mjd, to_mjd
 from astro_blazar.lightcurves.units import PHOTON_FLUX_UNIT, convert_flux, flux_unit, quantity_of
 
 __all__ = [
     "DETECTION_TS",
     "FLAG_REASONS",
     "PHOTON_FLUX_UNIT",
+    "SECONDS_PER_DAY",
     "Flag",
     "LightCurve",
     "LightCurveCollection",
     "TimeFermiMET",
+    "best_estimates",
+    "bins_before",
     "convert_flux",
+    "error_of_mean",
     "flux_unit",
+    "group_rows",
     "met_to_mjd",
     "name_key",
+    "on_grid",
+    "precision_weights",
     "quantity_of",
+    "running_level",
+    "running_means",
     "to_mjd",
+    "values_at",
 ]

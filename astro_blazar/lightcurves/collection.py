@@ -14,7 +14,7 @@ from astropy.time import Time
 from numpy.typing import ArrayLike, NDArray
 
 from astro_blazar.errors import InputError, UnknownNameError
-from astro_blazar.lightcurves import assemble, bins, stored, table_files, tables
+from astro_blazar.lightcurves import assemble, bins, rebinning, stored, table_files, tables
 from astro_blazar.lightcurves.curve import LightCurve
 from astro_blazar.lightcurves.names import name_key, suggest
 from astro_blazar.lightcurves.units import convert_flux, describe, flux_unit, quantity_of
@@ -207,12 +207,20 @@ class LightCurveCollection:
         converted = {name: convert_flux(self.columns[name], self.unit, unit) for name in fluxes}
         return self.replace(columns={**self.columns, **converted}, unit=unit)
 
+    def rebin(self, width: Any) -> LightCurveCollection:
+        """The measurements averaged in bins of ``width``, a time or a number of days."""
+        return rebinning.rebin(self, width)
+
+    def rows_of(self, name: str) -> list[int]:
+        """The positions of all curves with this designation, common name or alias."""
+        return self._rows_by_name.get(name) or self._rows_by_alias.get(name_key(name), [])
+
     def index_of(self, name: str, band: str | None = None) -> int:
         """The position of a curve, found by its designation, common name or an alias."""
-        rows = self._rows_by_name.get(name) or self._rows_by_alias.get(name_key(name))
+        rows = self.rows_of(name)
         if not rows:
             known = {name_key(alias): alias for _, alias in self._aliases()}
-            raise UnknownNameError(f"no curve is named {name!r}{suggest(name, known)}")
+            raise UnknownNameError(f"no source is named {name!r}{suggest(name, known)}")
         bands = [str(self.sources["band"][row]) for row in rows]
         chosen = [
             row
@@ -257,7 +265,7 @@ class LightCurveCollection:
         return (self._curve(index) for index in range(len(self)))
 
     def __contains__(self, name: str) -> bool:
-        return name in self._rows_by_name or name_key(name) in self._rows_by_alias
+        return bool(self.rows_of(name))
 
     @overload
     def __getitem__(self, key: str | tuple[str, str] | int | np.integer[Any]) -> LightCurve: ...

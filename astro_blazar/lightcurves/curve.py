@@ -79,6 +79,12 @@ class LightCurve(TimeSeries):  # type: ignore[misc]
         ts = {"ts": plain_array(self["ts"])} if "ts" in self.colnames else {}
         return bins.detected(self.is_measurement(), ts, ts_min)
 
+    def rebin(self, width: Any) -> LightCurve:
+        """The measurements averaged in bins of ``width``, with their errors propagated."""
+        from astro_blazar.lightcurves.collection import LightCurveCollection
+
+        return LightCurveCollection.from_curves([self]).rebin(width)[0]
+
     def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
         """Draw detections, weak measurements and limits, and return the axes.
 

@@ -1,5 +1,7 @@
 """Binned curves on a regular grid, where a gap takes up room."""
 
+from typing import Any
+
 import numpy as np
 
 from astro_blazar.errors import InputError
@@ -45,8 +47,12 @@ def on_grid(curves: LightCurveCollection, cadence: float | None = None) -> Light
     return curves.replace(columns=columns, offsets=np.append(slots, size)[curves.offsets])
 
 
-def last_good_bins(curves: LightCurveCollection) -> Ints:
-    """The index of each curve's last good bin, or -1 if it has none."""
-    good = np.flatnonzero(curves.is_good())
-    last = np.append(-1, good)[np.searchsorted(good, curves.offsets[1:])]
-    return np.where(last >= curves.offsets[:-1], last, -1)
+def bins_before(curves: LightCurveCollection, at: Ints, steps: Any) -> Ints:
+    """The bins that lie ``steps`` before those in ``at``, or -1 before their curve began."""
+    earlier = at - steps
+    return np.where(earlier >= curves.offsets[curves.curve_index[at]], earlier, -1)
+
+
+def values_at(values: Any, at: Ints, absent: Any = np.nan) -> Any:
+    """``values[at]``, with ``absent`` where `bins_before` found no bin."""
+    return np.where(at >= 0, values[at], absent)

@@ -1,0 +1,54 @@
+"""Tar and zip archives of light curves."""
+
+import shutil
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from astro_blazar.errors import InputError
+from astro_blazar.io.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES, UNPACKING_ERRORS
+
+_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
+
+
+def is_archive(path: Path) -> bool:
+    """Whether the name is that of an archive."""
+    return path.name.lower().endswith(_SUFFIXES)
+
+
+def unpack(archive: Path, folder: Path) -> dict[Path, str]:
+    """Copy out the regular files, and give each copy with its name inside the archive."""
+    copies = {}
+    total = 0
+    try:
+        for number, (name, size, stream) in enumerate(_members(archive)):
+            total += size
+            if total > MAX_ARCHIVE_BYTES or number >= MAX_ARCHIVE_FILES:
+                raise InputError(
+                    f"{archive}: is over the limit of {MAX_ARCHIVE_BYTES // 2**30} GiB or "
+                    f"{MAX_ARCHIVE_FILES:,} files; unpack it yourself"
+                )
+            # Only the last part of the name is used, so nothing can land outside the folder.
+            copy = folder / str(number) / PurePosixPath(name.replace("\\", "/")).name
+            copy.parent.mkdir(parents=True)
+            with copy.open("wb") as out:
+                shutil.copyfileobj(stream, out)
+            copies[copy] = name
+    except (*UNPACKING_ERRORS, RuntimeError, tarfile.TarError, zipfile.BadZipFile) as error:
+        raise InputError(f"{archive}: cannot be unpacked ({error})") from error
+    return dict(sorted(copies.items(), key=lambda item: item[1]))
+
+
+def _members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
+    if archive.suffix.lower() == ".zip":
+        with zipfile.ZipFile(archive) as zipped:
+            for entry in zipped.infolist():
+                if not entry.is_dir():
+                    yield entry.filename, entry.file_size, zipped.open(entry)
+    else:
+        with tarfile.open(archive, "r|*") as tar:
+            for member in tar:
+                if member.isfile() and (stream := tar.extractfile(member)):
+                    yield member.name, member.size, stream

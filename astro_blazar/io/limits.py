@@ -1,0 +1,44 @@
+"""Bytes and text from files, within limits set far above real use."""
+
+import lzma
+import zlib
+from pathlib import Path
+
+from astropy.utils.data import get_readable_fileobj
+
+from astro_blazar.errors import InputError
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_ARCHIVE_BYTES = 4 * 2**30
+MAX_ARCHIVE_FILES = 100_000
+HEAD_BYTES = 64 * 2**10
+FITS_HEAD_BYTES = 2 * 2**20
+UNPACKING_ERRORS = (EOFError, OSError, lzma.LZMAError, zlib.error)
+
+
+def read_head(path: Path, size: int = HEAD_BYTES) -> bytes:
+    """The first ``size`` bytes of a file, uncompressed if it is gzip, bzip2 or xz."""
+    with path.open("rb") as stream:
+        try:
+            with get_readable_fileobj(stream, encoding="binary") as unpacked:
+                return bytes(unpacked.read(size))
+        except UNPACKING_ERRORS as error:
+            raise InputError(f"the compressed data are damaged ({error})") from error
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """A whole file, uncompressed, unless that is over ``limit`` bytes."""
+    if path.stat().st_size > limit or len(data := read_head(path, limit + 1)) > limit:
+        raise InputError(f"is over the limit of {limit // 2**20} MiB for this kind of file")
+    return data
+
+
+def decode_text(data: bytes) -> str:
+    """Bytes as text, in any encoding that editors and spreadsheets save."""
+    from charset_normalizer import from_bytes
+
+    usual = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+    match = from_bytes(data, cp_isolation=usual, threshold=1).best()
+    if match is None:
+        raise InputError("is neither text nor in any binary format that a plugin reads")
+    return str(match)

@@ -1,0 +1,151 @@
+"""Curves from files, whose format is recognised."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path, PurePath
+from typing import Any
+
+from astropy.table import Table
+
+from astro_blazar import registry
+from astro_blazar.errors import AstroBlazarError, InputError
+from astro_blazar.hooks import Source
+from astro_blazar.io import archives, selection
+from astro_blazar.io.calls import call_source, labelled, report_failures
+from astro_blazar.io.labels import LABELS_FILE, join_labels
+from astro_blazar.io.limits import FITS_HEAD_BYTES, read_head
+from astro_blazar.lightcurves import LightCurveCollection
+from astro_blazar.utils import PathLike, check_choice, existing_path, progress
+
+_NOT_DATA = (".*", "readme*", "license*", "licence*", "*.md", "thumbs.db", LABELS_FILE)
+_CORE_OPTIONS = {"band", "cadence", "quantity", "raw"}
+
+
+def read(
+    path: PathLike | Sequence[PathLike],
+    *,
+    format: str | None = None,
+    pattern: str = "*",
+    labels: PathLike | None = None,
+    **options: Any,
+) -> LightCurveCollection:
+    """Read light curves from a file, a folder, a tar or zip archive, or a list of those.
+
+    Among several files, one that cannot be read is skipped with a warning, and listed in
+    ``curves.meta["skipped"]``.
+
+    Parameters
+    ----------
+    format : str, optional
+        The source that should read the files. By default each file's format is recognised.
+    pattern : str
+        Read only the files in a folder or archive whose names match, such as ``"*_2025.csv"``.
+    labels : path, optional
+        A table with one row a source, whose columns are added to ``curves.sources``. By default
+        it is the ``labels.csv`` inside a folder.
+    band, cadence, quantity : optional
+        Keep one group of a mix: ``band="W1"``, ``cadence="weekly"``, ``quantity="energy_flux"``.
+    raw : bool
+        Keep the values of flagged bins.
+    **options
+        The reader's own, for ambiguous files: ``columns``, ``time_format``, ``unit``, ``name``.
+    """
+    given = [existing_path(p) for p in ([path] if isinstance(path, str | os.PathLike) else path)]
+    readers = [record for record in registry.records(Source).values() if record.read]
+    readers.sort(key=lambda record: record.fallback)
+    if format is not None:
+        check_choice("format", format, [record.name for record in readers])
+        readers = [record for record in readers if record.name == format]
+    parts: dict[str, LightCurveCollection] = {}
+    failures: dict[str, Exception] = {}
+    used: dict[str, Source] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        files = _files(given, pattern, Path(scratch))
+        for label, file in progress(files.items(), "reading"):
+            try:
+                parts[label] = _read_file(file, readers, format is not None, options, used)
+            except (AstroBlazarError, OSError) as error:
+                failures[label] = labelled(label, error)
+    skipped = report_failures(failures, len(files))
+    _check_options(options, used)
+    curves = selection.combine(parts, **{key: options.get(key) for key in selection.OPTIONS})
+    curves.meta.setdefault("origin", [each.name for each in given[:10]])
+    curves.meta["skipped"] = {**curves.meta.get("skipped", {}), **skipped}
+    beside = [each / LABELS_FILE for each in given if (each / LABELS_FILE).is_file()]
+    for table in [labels] if labels else beside:
+        curves = join_labels(curves, table)
+    return curves
+
+
+def as_collection(curves: Any) -> LightCurveCollection:
+    """A collection, a curve, a list of curves, a long table or a path, as a collection."""
+    if isinstance(curves, LightCurveCollection):
+        return curves
+    if isinstance(curves, str | os.PathLike):
+        return read(curves)
+    if isinstance(curves, Table) and "name" in curves.colnames:
+        return LightCurveCollection.from_table(curves)
+    several = isinstance(curves, list | tuple)
+    return LightCurveCollection.from_curves(curves if several else [curves])
+
+
+def _files(given: Sequence[Path], pattern: str, scratch: Path) -> dict[str, Path]:
+    """The files to read, each under the name that messages give it."""
+
+    def wanted(name: str, by_pattern: bool = True) -> bool:
+        name = PurePath(name).name.lower()
+        matches = fnmatch(name, pattern.lower()) or not by_pattern
+        return matches and not any(fnmatch(name, other) for other in _NOT_DATA)
+
+    files: dict[str, Path] = {}
+    for path in given:
+        for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+            if archives.is_archive(file) and (file == path or wanted(file.name)):
+                copies = archives.unpack(file, Path(tempfile.mkdtemp(dir=scratch)))
+                chosen = {c: n for c, n in copies.items() if wanted(n, file == path)}
+                files |= {f"{file}/{name}": copy for copy, name in chosen.items()}
+            elif file == path or wanted(file.name):
+                files[str(file)] = file
+    if not files:
+        matching = "" if pattern == "*" else f" that match {pattern!r}"
+        raise InputError(f"{', '.join(map(str, given)) or 'the list'}: holds no files{matching}")
+    return files
+
+
+def _read_file(
+    file: Path,
+    readers: Sequence[Source],
+    forced: bool,
+    options: dict[str, Any],
+    used: dict[str, Source],
+) -> LightCurveCollection:
+    if not file.is_file():
+        raise InputError("is not a regular file")
+    head = read_head(file)
+    if head.startswith(b"SIMPLE"):
+        # Thousands of comment cards can come before a FITS table's columns.
+        head = read_head(file, FITS_HEAD_BYTES)
+    if not head.strip():
+        raise InputError("the file is empty")
+    if head.startswith(b"PK\x03\x04") and b"header.json" in head[:64]:
+        return LightCurveCollection.open(file)
+    for record in readers:
+        with registry.blame(record):
+            recognised = forced or (record.recognise and record.recognise(file, head))
+        if recognised and record.read:
+            used[record.name] = record
+            return call_source(record, record.read, file, options)
+    raise InputError(f"is in no format that these read: {', '.join(r.name for r in readers)}")
+
+
+def _check_options(options: dict[str, Any], used: dict[str, Source]) -> None:
+    """An option that no reader took would be ignored in silence."""
+    accepted = set(_CORE_OPTIONS)
+    for record in used.values():
+        accepted |= (
+            registry.accepted_options(record, record.read, options) if record.read else set()
+        )
+    for option in options:
+        check_choice("option for these files", option, sorted(accepted))

@@ -1,0 +1,26 @@
+"""Working out which source a file is about."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from astro_blazar.io import describe_sources
+
+_DESIGNATION = re.compile(
+    r"([34]FGL)[ _+]?(J\d{4}\.\d)([-+ _])(\d{4}[a-z]?)(?![a-z])", re.IGNORECASE
+)
+
+
+def file_stem(path: Path) -> str:
+    """The name without its ending: ``3C454.3`` for ``3C454.3.csv.gz``."""
+    return re.sub(r"(\.[a-z]{2,7}\d?)?(\.gz|\.bz2|\.xz)?$", "", path.name, flags=re.IGNORECASE)
+
+
+def source_of_file(path: Path, name: str | None = None) -> dict[str, NDArray[Any]]:
+    """Source columns for a file of one source: by ``name``, else by the file's own name."""
+    if name is None and (found := _DESIGNATION.search(path.name)):
+        catalog, ra, sign, dec = found.groups()
+        name = f"{catalog.upper()} {ra.upper()}{'-' if sign == '-' else '+'}{dec}"
+    return describe_sources([str(name or file_stem(path) or path.name)])

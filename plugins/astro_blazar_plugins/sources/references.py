@@ -1,0 +1,10 @@
+"""The credit that goes with each kind of data."""
+
+LCR = "Abdollahi et al. 2023, ApJS 265, 31"
+MONITORED = "Fermi-LAT Monitored Source List, NASA Fermi Science Support Center"
+WISE = "WISE and NEOWISE, NASA/IPAC Infrared Science Archive"
+ZTF = "Zwicky Transient Facility, NASA/IPAC Infrared Science Archive"
+FGL3 = "Acero et al. 2015, ApJS 218, 23"
+FGL4 = "Abdollahi et al. 2020, ApJS 247, 33"
+LAC3 = "Ackermann et al. 2015, ApJ 810, 14"
+LAC4 = "Ajello et al. 2022, ApJS 263, 24"

@@ -1,0 +1,1 @@
+"""Tables as people and tools save them: opening, finding the columns, and reading cells."""

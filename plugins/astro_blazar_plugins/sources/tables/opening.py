@@ -1,0 +1,112 @@
+"""Any table file as a `Sheet`, whatever its name says."""
+
+import io
+import json
+import re
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from astropy.table import Table
+
+from astro_blazar import InputError
+from astro_blazar.io import decode_text, read_bytes
+
+from ..fits_files import fits_tables
+from .sheet import Sheet
+from .text import read_text_sheet
+
+MAX_NESTING = 32
+_BINARY = {
+    b"PK\x03\x04": "a zip file or spreadsheet; save the table as CSV",
+    b"\xd0\xcf\x11\xe0": "an Excel file; save the table as CSV",
+    b"\x93NUMPY": "a NumPy file, which may hold a pickle; use the FITS or CSV version",
+    b"\x80": "a pickle, which is never loaded",
+    b"%PDF": "a PDF document",
+    b"\x89PNG": "an image",
+}
+
+
+def open_sheets(path: Path, is_header: Callable[[list[str]], bool]) -> list[Sheet]:
+    """The file's tables. Only FITS files have more than one."""
+    data = read_bytes(path)
+    if data.startswith(b"SIMPLE"):
+        return [Sheet.from_table(table) for table in fits_tables(data).values()]
+    if data.startswith(b"PAR1"):
+        return [_through_astropy(io.BytesIO(data), "parquet")]
+    for magic, what in _BINARY.items():
+        if data.startswith(magic):
+            raise InputError(f"is {what}")
+    head = data[:8192].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if b"<VOTABLE" in head:
+        return [_through_astropy(io.BytesIO(data), "votable", use_names_over_ids=True)]
+    if re.match(rb"<(!doctype|html|\?xml|br)", head, re.IGNORECASE):
+        raise InputError("is a web page, not a light curve")
+    if re.match(rb'\{\s*["}]|\[\s*[\[{\]]', head):
+        return [_json_sheet(load_json(data))]
+    if head.startswith(b"# %ECSV"):
+        return [_ecsv_sheet(decode_text(data))]
+    if head.startswith(b"\\") or re.match(
+        rb"\|.*\|\s*\n\|\s*(double|char|int|long|real|float)", head
+    ):
+        return [_through_astropy(decode_text(data).splitlines(), "ascii.ipac")]
+    return [read_text_sheet(data, is_header)]
+
+
+def load_json(data: bytes) -> Any:
+    """Parse JSON that is nested no deeper than `MAX_NESTING`."""
+    _check_nesting(data)
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is not valid JSON ({error})") from error
+
+
+def _check_nesting(data: bytes) -> None:
+    others = bytes(set(range(256)) - set(b"[]{}"))
+    brackets = np.frombuffer(data.translate(None, others), dtype=np.uint8)
+    depth = np.where(np.isin(brackets, list(b"[{")), np.int8(1), np.int8(-1)).cumsum(dtype=np.int32)
+    if depth.max(initial=0) > MAX_NESTING:
+        raise InputError(f"is nested over {MAX_NESTING} levels deep")
+
+
+def _ecsv_sheet(text: str) -> Sheet:
+    lines = text.splitlines()
+    header = "\n".join(line for line in lines if line.startswith("#"))
+    _check_nesting(header.encode())
+    # A few YAML aliases can stand for billions of values; astropy writes one for each unit.
+    if header.count(" *") > 2000 or re.search(r"\[[^\]\n]*\*\w+\s*,\s*\*\w+", header):
+        raise InputError("has too many YAML aliases in its header")
+    return _through_astropy(lines, "ascii.ecsv")
+
+
+def _through_astropy(source: Any, format: str, **options: Any) -> Sheet:
+    try:
+        # The warnings are about units, such as "MJD", that this package reads on its own.
+        with warnings.catch_warnings(action="ignore"):
+            return Sheet.from_table(Table.read(source, format=format, **options))
+    except ImportError as error:
+        raise InputError("is Parquet: install astro_blazar[survey] to read it") from error
+    # Astropy's parsers let many kinds of error out of a damaged file.
+    except Exception as error:
+        raise InputError(f"is not valid {format.removeprefix('ascii.')} ({error})") from error
+
+
+def _json_sheet(content: Any) -> Sheet:
+    """A list of rows, or an object of equally long lists, perhaps under one key."""
+    if isinstance(content, dict):
+        lists = {key: value for key, value in content.items() if isinstance(value, list)}
+        content = next(iter(lists.values())) if len(lists) == 1 else lists
+    if isinstance(content, list) and all(isinstance(row, dict) for row in content):
+        keys = dict.fromkeys(key for row in content for key in row)
+        content = {key: [row.get(key) for row in content] for key in keys}
+    if not isinstance(content, dict) or len({len(cells) for cells in content.values()}) != 1:
+        raise InputError("is JSON, but neither a list of rows nor an object of equally long lists")
+    return Sheet(
+        {
+            key: np.array(["" if cell is None else str(cell) for cell in cells], dtype=object)
+            for key, cells in content.items()
+        }
+    )

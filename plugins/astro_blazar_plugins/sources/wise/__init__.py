@@ -1,0 +1,3 @@
+"""Infrared light curves from WISE and NEOWISE."""
+
+BANDS = ("W1", "W2")
