@@ -7,12 +7,12 @@ import numpy as np
 from astropy.table import Table
 
 from astro_blazar import registry
-from astro_blazar.errors import InputError, PluginError
+from astro_blazar.errors import InputError, ModelError, PluginError
 from astro_blazar.hooks import FeatureSet
 from astro_blazar.io import as_collection
 from astro_blazar.lightcurves import LightCurveCollection
-from astro_blazar.lightcurves.grid import last_good_bins, on_grid
-from astro_blazar.utils import Floats, Ints, plain_array
+from astro_blazar.lightcurves.grid import on_grid
+from astro_blazar.utils import Floats, Ints, check_choice, plain_array
 
 
 def compute_features(curves: Any, features: str | Sequence[str], **options: Any) -> Table:
@@ -22,11 +22,14 @@ def compute_features(curves: Any, features: str | Sequence[str], **options: Any)
     ----------
     curves : LightCurveCollection, LightCurve or list of LightCurve
     features : str or list of str
-        Feature sets, as `list_plugins` names them. Forecasting sets describe the last good bin.
+        Feature sets, as `list_plugins` names them. Forecasting sets describe the last bin.
     **options
-        Passed to each feature set.
+        Passed to the feature sets that take them.
     """
     curves = as_collection(curves)
+    accepted = [registry.accepted_options(r, r.compute, options) for r in feature_sets(features)]
+    for option in options:
+        check_choice("feature option", option, sorted(set().union(*accepted) - {"at"}))
     identity = {name: plain_array(curves.sources[name]).copy() for name in ("name", "band")}
     return Table({**identity, **feature_columns(curves, features, **options)}, copy=False)
 
@@ -45,29 +48,44 @@ def feature_columns(
     at: Ints | None = None,
     **options: Any,
 ) -> dict[str, Floats]:
-    """The features by name: for each curve or, in gridded curves, for each bin in ``at``."""
+    """The features by name: for each curve or, in gridded curves, for each bin in ``at``.
+
+    Each set is given those of the ``options`` that it names.
+    """
     columns: dict[str, Floats] = {}
     for record in feature_sets(features):
         if at is not None and not record.causal:
             raise InputError(
                 f"the feature set {record.name!r} sees whole curves, so it cannot forecast"
             )
+        accepted = registry.accepted_options(record, record.compute, options)
+        own = {name: value for name, value in options.items() if name in accepted}
         if record.causal and at is None:
-            columns |= _at_last_bins(record, curves, options)
+            columns |= _at_last_bins(record, curves, own)
         else:
-            columns |= _checked(record, curves, at, options)
+            columns |= _checked(record, curves, at, own)
     return columns
+
+
+def feature_matrix(columns: dict[str, Floats], names: Sequence[str], dtype: Any = float) -> Floats:
+    """The named features as columns of one array, with NaN in place of infinities."""
+    if missing := [name for name in names if name not in columns]:
+        raise ModelError(f"the model needs features that are absent here: {', '.join(missing[:8])}")
+    matrix = np.array([columns[name] for name in names], dtype=dtype)
+    matrix[np.isinf(matrix)] = np.nan
+    return matrix.T
 
 
 def _at_last_bins(
     record: FeatureSet, curves: LightCurveCollection, options: dict[str, Any]
 ) -> dict[str, Floats]:
-    gridded = on_grid(curves)
-    last = last_good_bins(gridded)
+    gridded, has_bins = on_grid(curves), curves.lengths > 0
     columns = {}
-    for name, values in _checked(record, gridded, last[last >= 0], options).items():
+    for name, values in _checked(
+        record, gridded, gridded.offsets[1:][has_bins] - 1, options
+    ).items():
         columns[name] = np.full(len(curves), np.nan)
-        columns[name][last >= 0] = values
+        columns[name][has_bins] = values
     return columns
 
 

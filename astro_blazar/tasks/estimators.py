@@ -1,5 +1,6 @@
 """Making, storing and restoring the estimator behind a task."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
@@ -47,18 +48,38 @@ def make_estimator(
         raise InputError(f"model_params: {' '.join(str(error).split())}") from error
 
 
+def fitted(estimator: Any, inputs: Floats, targets: Any) -> Any:
+    """``estimator``, fitted. It then predicts in one thread, which sums in a repeatable order."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    # A limit on the iterations is part of the method, not something that a user can act on.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        estimator.fit(inputs, targets)
+    return estimator.set_params(n_jobs=1) if "n_jobs" in estimator.get_params() else estimator
+
+
+def predictions(model: Any, estimator: Any, inputs: Floats) -> Floats:
+    """A regressor's value for each row."""
+    return _answer(model, estimator.predict, inputs, (len(inputs),))
+
+
+def _answer(model: Any, method: Any, inputs: Floats, shape: tuple[int, ...]) -> Floats:
+    found = np.asarray(method(inputs))
+    if found.shape != shape:
+        raise PluginError(
+            f"{_describe(model)} returned the shape {found.shape}; its {method.__name__} must "
+            f"return {shape} for {len(inputs)} rows"
+        )
+    return found
+
+
 def class_probabilities(model: Any, estimator: Any, inputs: Floats, n_classes: int) -> Floats:
     """Probabilities of the classes 0 to ``n_classes - 1``; those unseen in training get zero."""
     probabilities = np.zeros((len(inputs), n_classes))
     if len(inputs):
-        found = np.asarray(estimator.predict_proba(inputs))
         seen = np.asarray(estimator.classes_, dtype=int)
-        if found.shape != (len(inputs), len(seen)):
-            raise PluginError(
-                f"{_describe(model)} returned the shape {found.shape}; predict_proba must give "
-                f"{(len(inputs), len(seen))}, a row for each input and a column for each class"
-            )
-        probabilities[:, seen] = found
+        shape = (len(inputs), len(seen))
+        probabilities[:, seen] = _answer(model, estimator.predict_proba, inputs, shape)
     return probabilities
 
 

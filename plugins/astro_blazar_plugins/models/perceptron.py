@@ -16,10 +16,10 @@ def sigmoid(x: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * x)
 
 
-def softmax(x: Floats) -> Floats:
-    """Each row turned into probabilities."""
-    weights = np.exp(x - x.max(axis=1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+def softmax(x: Floats, axis: int = 1) -> Floats:
+    """Scores turned into probabilities. SciPy's would cost more to import than to run."""
+    weights = np.exp(x - x.max(axis=axis, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=axis, keepdims=True))
 
 
 _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {

@@ -32,3 +32,9 @@ class StoredModel(ABC):
         if "classes" in self.arrays:
             return np.asarray(self.classes_[outputs.argmax(axis=1)])
         return outputs[:, 0]
+
+
+def to_arrays(model: Any) -> dict[str, NDArray[Any]]:
+    """The arrays of a stored model, or of a fitted estimator that holds one as ``stored_``."""
+    stored: StoredModel = getattr(model, "stored_", model)
+    return stored.arrays

@@ -1,5 +1,19 @@
-"""features/forecasting."""
+"""Features of a curve's past."""
 
-from astro_blazar import FeatureSet
+from astro_blazar import FeatureSet, lazy
 
-RECORDS: list[FeatureSet] = []
+RECORDS = [
+    FeatureSet(
+        name="lags",
+        summary="The last 20 values, the forecasting paper's inputs",
+        reference="Fidor & Sitarek 2021, doi:10.1016/j.astropartphys.2021.102625",
+        compute=lazy(f"{__name__}.lags:compute"),
+        causal=True,
+    ),
+    FeatureSet(
+        name="history",
+        summary="Error-weighted running levels, scatter, significance and expected exposure",
+        compute=lazy(f"{__name__}.history:compute"),
+        causal=True,
+    ),
+]

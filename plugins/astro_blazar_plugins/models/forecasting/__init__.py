@@ -1,5 +1,13 @@
-"""models/forecasting."""
+"""Estimators of a predictive distribution."""
 
-from astro_blazar import Model
+from astro_blazar import Model, lazy
 
-RECORDS: list[Model] = []
+RECORDS = [
+    Model(
+        name="mixture",
+        summary="Small networks that give a smooth distribution over ordered classes",
+        classifier=lazy(f"{__name__}.mixture:OrdinalMixtureClassifier"),
+        to_arrays=lazy("astro_blazar_plugins.models.stored:to_arrays"),
+        from_arrays=lazy(f"{__name__}.mixture_network:StoredMixture"),
+    )
+]
