@@ -17,6 +17,7 @@ from astro_blazar.errors import InputError, UnknownNameError
 from astro_blazar.lightcurves import assemble, bins, rebinning, stored, table_files, tables
 from astro_blazar.lightcurves.curve import LightCurve
 from astro_blazar.lightcurves.names import name_key, suggest
+from astro_blazar.lightcurves.times import to_mjd
 from astro_blazar.lightcurves.units import convert_flux, describe, flux_unit, quantity_of
 from astro_blazar.utils import Bools, Floats, Ints, PathLike, plain_array
 
@@ -198,6 +199,13 @@ class LightCurveCollection:
         kept = np.flatnonzero(mask)
         columns = {name: values[kept] for name, values in self.columns.items()}
         return self.replace(columns=columns, offsets=np.searchsorted(kept, self.offsets))
+
+    def ended_by(self, date: Any) -> LightCurveCollection:
+        """The same curves with only the bins that were over by ``date``, a time or an MJD."""
+        half_width = (
+            np.nan_to_num(self.columns.get("bin_width", self.cadences[self.curve_index])) / 2
+        )
+        return self.select_bins(self.columns["time"] + half_width <= to_mjd(date, self.time_scale))
 
     def to_unit(self, unit: Any) -> LightCurveCollection:
         """The same curves in another unit of the same quantity."""

@@ -109,14 +109,15 @@ class Forecaster(Task):
         curves, binning = gridded(curves)
         limit = np.inf if before is None else to_mjd(before, curves.time_scale)
         name = cadence_name(binning.days or 0)
-        # The shipped models know the LCR's limits and weak measurements, which start at TS 4.
+        # The shipped models expect the LCR's convention: a flux, not a limit, from TS 4 up.
         ts, is_ul = curves.columns.get("ts"), curves.columns["is_ul"]
         if curves.quantity == "photon_flux" and ts is not None and not (ts[is_ul] > 5).any():
             for path in (SHIPPED / f"{name}.npz", SHIPPED / f"{name}-early.npz"):
                 if path.exists() and (model := load_model(path)).trained_until_ <= limit:
                     return model  # type: ignore[no-any-return]
-        ended = curves.columns["time"] + (binning.days or 0) / 2 <= limit
-        return cls(random_state=random_state).fit(curves.select_bins(ended))
+        return cls(random_state=random_state).fit(
+            curves if before is None else curves.ended_by(before)
+        )
 
     def fit(self, curves: Any) -> Self:
         """Learn from every bin of ``curves``, which must share one cadence."""

@@ -21,6 +21,7 @@ from astro_blazar.lightcurves.plotting import (
     literal,
 )
 from astro_blazar.results.plotting import reliability
+from astro_blazar.tasks.forecasting.scores import scored_pairs
 from astro_blazar.utils import Texts, plain_array
 
 if TYPE_CHECKING:
@@ -155,14 +156,6 @@ def point_forecasts(
     forecast = plain_array(rows["ts_pred" if "ts_pred" in rows.colnames else "flux_pred"])
     ax.plot(time, forecast, "D-", color=RED, markersize=3, linewidth=1, label="forecast")
     ax.legend(fontsize="small")
-
-
-def scored_pairs(table: QTable) -> tuple[Any, Any, Any]:
-    """The forecast, the outcome and the last value, in the scored rows of a point backtest."""
-    variable = "ts" if "ts_pred" in table.colnames else "flux"
-    names = (f"{variable}_pred", variable, f"last_{variable}")
-    forecast, truth, last = (plain_array(table[name])[table["scored"]] for name in names)
-    return forecast, np.maximum(truth, 1) if variable == "ts" else truth, last
 
 
 def forecast_against_truth(table: QTable, ax: Axes, color: str = BLUE, label: str = "") -> None:

@@ -30,6 +30,7 @@ from astro_blazar.tasks.forecasting.windows import (
     PAPER,
     Split,
     Windows,
+    class_groups,
     gridded,
     paper_sample,
     percentiles,
@@ -170,15 +171,15 @@ class PointForecaster(Task):
             pairs = table["detected"] & table["last_detected"] & (truth > 0) & (last > 0)
             typical = split.training.is_detection(self.ts_min) & (past > 0)
         else:
-            table["last_ts"] = last
+            # Section 3.3 scores TS above its floor.
             truth, last, past = (np.maximum(each, fresh.v_min_) for each in (truth, last, past))
+            table["ts"], table["last_ts"] = truth, last
             pairs, typical = np.isfinite(truth + last), np.isfinite(past)
-        table["scored"] = pairs = pairs & np.isfinite(forecast)
+        table["scored"] = pairs & np.isfinite(forecast)
+        table["rise_pred"] = output > 0 if self.mode == "differences" else forecast > last
         medians = percentiles(split.training, past, typical, 50)[tests.curve]
-        rises = output[pairs] > 0 if self.mode == "differences" else None
-        metrics = scores.point_scores(
-            forecast[pairs], truth[pairs], last[pairs], medians[pairs], rises
-        )
+        table["training_median"] = medians << curves.unit if self.variable == "flux" else medians
+        metrics = scores.point_backtest_scores(table)
         wanted = fresh._targets(tests, value)
         both = np.isfinite(wanted + output)
         residual = scores.mean((wanted - output)[both] ** 2)
@@ -263,8 +264,7 @@ class PointForecaster(Task):
 
     def _groups(self, curves: LightCurveCollection) -> Texts:
         if self.training == "class":
-            classes = plain_array(curves.sources["source_class"])
-            return np.where(np.isin(classes, ("bll", "fsrq")), classes, "other")
+            return class_groups(curves)
         return curves.names if self.training == "source" else np.full(len(curves), "all")
 
     def _targets(self, windows: Windows, value: Floats) -> Floats:

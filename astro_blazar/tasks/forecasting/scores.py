@@ -46,6 +46,22 @@ def point_scores(
     return scores
 
 
+def scored_pairs(table: QTable) -> tuple[Floats, Floats, Floats]:
+    """The forecast, the outcome and the last value, in the scored rows of a point backtest."""
+    variable = "ts" if "ts_pred" in table.colnames else "flux"
+    names = (f"{variable}_pred", variable, f"last_{variable}")
+    forecast, truth, last = (plain_array(table[name])[table["scored"]] for name in names)
+    return forecast, truth, last
+
+
+def point_backtest_scores(table: QTable) -> dict[str, Any]:
+    """Score any rows of a `PointForecaster` backtest."""
+    median, rises = (
+        plain_array(table[n])[table["scored"]] for n in ("training_median", "rise_pred")
+    )
+    return point_scores(*scored_pairs(table), median, rises)
+
+
 def distribution_scores(table: QTable, median: Floats) -> dict[str, Any]:
     """Score a `Forecaster` backtest. ``median`` is each row's training median."""
     column = {name: plain_array(table[name]) for name in table.colnames if name != "time"}

@@ -18,8 +18,9 @@ from astro_blazar.lightcurves import (
     to_mjd,
     values_at,
 )
+from astro_blazar.results import identity_columns
 from astro_blazar.tasks.binning import Binning
-from astro_blazar.utils import Bools, Floats, Ints, check_range, plain_array
+from astro_blazar.utils import Bools, Floats, Ints, Texts, check_range, plain_array
 
 PAPER = "Fidor & Sitarek 2021, Astropart. Phys., doi:10.1016/j.astropartphys.2021.102625"
 MAX_HORIZON = 10
@@ -47,6 +48,12 @@ def paper_sample(
     previous = bins_before(curves, np.arange(len(detected)), 1)
     pairs = detected & values_at(detected, previous, False)
     return (curves.count(detected) >= min_detections) & (curves.count(pairs) >= min_pairs)
+
+
+def class_groups(curves: LightCurveCollection) -> Texts:
+    """The paper's three kinds of source: ``bll``, ``fsrq`` and ``other``."""
+    classes = plain_array(curves.sources["source_class"])
+    return np.where(np.isin(classes, ("bll", "fsrq")), classes, "other")
 
 
 @dataclass(frozen=True)
@@ -106,14 +113,7 @@ class Windows:
 
     def table(self) -> QTable:
         """The columns that say which forecast a row is."""
-        sources = self.curves.sources
-        names = [name for name in ("name", "common_name", "band") if name in sources.colnames]
-        columns = {name: plain_array(sources[name]) for name in names}
-        kept = {
-            n: c[self.curve]
-            for n, c in columns.items()
-            if n == "name" or len(set(c) - {""}) > (n == "band")
-        }
+        kept = {name: cells[self.curve] for name, cells in identity_columns(self.curves).items()}
         time = Time(
             np.ma.masked_invalid(self.time) if np.isnan(self.time).any() else self.time,
             format="mjd",

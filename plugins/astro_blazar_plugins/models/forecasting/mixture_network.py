@@ -4,7 +4,6 @@ A network's outputs are the logit of the censored class, then the weights, centr
 of a few logistic distributions along the ordered classes.
 """
 
-
 import numpy as np
 
 from astro_blazar.utils import Floats, thread_map

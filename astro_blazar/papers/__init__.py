@@ -1,0 +1,5 @@
+"""Each paper's analysis from end to end, with its published figures beside ours."""
+
+from astro_blazar.papers.forecast.tables import reproduce_forecast
+
+__all__ = ["reproduce_forecast"]

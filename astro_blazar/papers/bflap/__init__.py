@@ -1,0 +1,1 @@
+"""Chiaro et al. 2016: classifying blazars by their flaring patterns."""

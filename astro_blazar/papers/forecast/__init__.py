@@ -1,0 +1,1 @@
+"""Fidor & Sitarek 2021: forecasting the flux."""

@@ -1,0 +1,1 @@
+"""Faisst et al. 2019: finding variable AGN with a self-organising map."""

@@ -1,0 +1,59 @@
+"""What several writers take from a result, in a plain form."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from astropy.table import Column, Table
+from astropy.time import Time
+
+from astro_blazar import Result
+from astro_blazar.results import format_number
+from astro_blazar.utils import plain_array
+
+
+def plain_table(table: Table) -> Table:
+    """The table with ordinary columns, and times as MJD, so that any program reads it."""
+    plain = Table()
+    for name, column in table.columns.items():
+        if isinstance(column, Time):
+            about = f"MJD ({column.scale.upper()})"
+            plain[name] = Column(plain_array(column.mjd), unit="d", description=about)
+        else:
+            unit, about = getattr(column, "unit", None), column.info.description
+            plain[name] = Column(plain_array(column), unit=unit or None, description=about)
+    return plain
+
+
+def details(result: Result) -> dict[str, Any]:
+    """Everything but the tables and plots, with nothing that JSON lacks."""
+    parts = {name: getattr(result, name) for name in ("title", "notes", "metrics", "provenance")}
+    return dict(jsonable(parts))
+
+
+def jsonable(value: Any) -> Any:
+    """Plain lists, mappings, text and numbers, with None for what is not finite."""
+    if isinstance(value, np.ndarray | np.generic) and not hasattr(value, "unit"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if isinstance(value, float):
+        return value if np.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def facts(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """A nested mapping as pairs of a dotted name and a text."""
+    for key, value in mapping.items():
+        if isinstance(value, Mapping):
+            yield from facts(value, f"{prefix}{key}.")
+        elif value is not None:
+            items = value if isinstance(value, list | tuple) else [value]
+            yield f"{prefix}{key}", "; ".join(map(format_number, items))
+
+
+def is_text(column: Any) -> bool:
+    """Whether a column is set flush left."""
+    return not isinstance(column, Time) and column.dtype.kind in "USO"
