@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from astro_blazar.io import load, read, resolve
     from astro_blazar.results import Result
     from astro_blazar.tasks.base import load_model
-    from astro_blazar.tasks.classification import Classifier
+    from astro_blazar.tasks.classification import Classifier, hsp_shortlist
     from astro_blazar.tasks.forecasting import Forecaster, PointForecaster, paper_sample
     from astro_blazar.tasks.triage import triage
     from astro_blazar.tasks.variability import VariabilityDetector
@@ -48,6 +48,7 @@ __all__ = [
     "VariabilityDetector",
     "compute_features",
     "hookimpl",
+    "hsp_shortlist",
     "lazy",
     "list_plugins",
     "load",
@@ -68,6 +69,7 @@ _ON_DEMAND = {
     "Result": "results",
     "VariabilityDetector": "tasks.variability",
     "compute_features": "features",
+    "hsp_shortlist": "tasks.classification",
     "load": "io",
     "load_model": "tasks.base",
     "paper_sample": "tasks.forecasting",

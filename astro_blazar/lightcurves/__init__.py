@@ -1,6 +1,7 @@
 """Light curves: one as a `~astropy.timeseries.TimeSeries`, or many as flat arrays."""
 
 from astro_blazar.lightcurves.bins import DETECTION_TS, FLAG_REASONS, Flag
+from astro_blazar.lightcurves.blocks import Block, map_blocks
 from astro_blazar.lightcurves.collection import LightCurveCollection
 from astro_blazar.lightcurves.curve import LightCurve
 from astro_blazar.lightcurves.grid import bins_before, on_grid, values_at
@@ -21,6 +22,7 @@ __all__ = [
     "FLAG_REASONS",
     "PHOTON_FLUX_UNIT",
     "SECONDS_PER_DAY",
+    "Block",
     "Flag",
     "LightCurve",
     "LightCurveCollection",
@@ -31,6 +33,7 @@ __all__ = [
     "error_of_mean",
     "flux_unit",
     "group_rows",
+    "map_blocks",
     "met_to_mjd",
     "name_key",
     "on_grid",

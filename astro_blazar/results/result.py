@@ -56,6 +56,17 @@ class Result:
         selected = self.table[key]
         return replace(self, table=selected) if isinstance(selected, Table) else selected
 
+    def with_scores(self, other: Result) -> Result:
+        """This result, with the scores, notes, supporting tables and plots of another."""
+        return replace(
+            self,
+            metrics={**self.metrics, **other.metrics},
+            baselines=(*self.baselines, *other.baselines),
+            notes=(*self.notes, *other.notes),
+            tables={**self.tables, **other.tables},
+            plots={**self.plots, **other.plots},
+        )
+
     def scores(self) -> Table:
         """The metrics as text, one a row, with each baseline in a column beside it."""
         rows: dict[str, dict[str, str]] = {}

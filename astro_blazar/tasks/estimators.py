@@ -1,7 +1,7 @@
 """Making, storing and restoring the estimator behind a task."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from astro_blazar import registry
 from astro_blazar.errors import InputError, ModelError, PluginError
 from astro_blazar.hooks import Model
-from astro_blazar.utils import Floats
+from astro_blazar.utils import Floats, thread_map
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
@@ -49,13 +49,24 @@ def make_estimator(
 
 
 def fitted(estimator: Any, inputs: Floats, targets: Any) -> Any:
-    """``estimator``, fitted. It then predicts in one thread, which sums in a repeatable order."""
+    """``estimator``, fitted."""
+    return fitted_together([estimator], [(inputs, targets)])[0]
+
+
+def fitted_together(copies: list[Any], sets: Sequence[tuple[Floats, Any]]) -> list[Any]:
+    """Copies of one estimator, each fitted on its own inputs and targets."""
     from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
 
     # A limit on the iterations is part of the method, not something that a user can act on.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        estimator.fit(inputs, targets)
-    return estimator.set_params(n_jobs=1) if "n_jobs" in estimator.get_params() else estimator
+    # Linear algebra in one thread sums in one order, whatever the number of cores.
+    quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+    with quiet, threadpool_limits(1, "blas"):
+        if hasattr(copies[0], "fit_together"):
+            copies[0].fit_together(copies, sets)
+        else:
+            thread_map(lambda at: copies[at].fit(*sets[at]), range(len(copies)))
+    return [each.set_params(n_jobs=1) if "n_jobs" in each.get_params() else each for each in copies]
 
 
 def predictions(model: Any, estimator: Any, inputs: Floats) -> Floats:

@@ -56,6 +56,16 @@ def to_arrays(network: Any) -> dict[str, NDArray[Any]]:
     return {**arrays, "classes": network.classes_} if hasattr(network, "classes_") else arrays
 
 
+def logistic_arrays(regression: Any) -> dict[str, NDArray[Any]]:
+    """A logistic regression, as a network of one layer."""
+    return {
+        "activations": np.array(["logistic" if len(regression.coef_) == 1 else "softmax"]),
+        "weights0": regression.coef_.T,
+        "biases0": regression.intercept_,
+        "classes": regression.classes_,
+    }
+
+
 class StoredPerceptron(StoredModel):
     """A network rebuilt from `to_arrays`."""
 

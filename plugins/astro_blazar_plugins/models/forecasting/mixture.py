@@ -10,6 +10,7 @@ from astro_blazar.utils import Bools, Floats, Ints, thread_map
 
 from ..base import ArrayClassifier
 from ..perceptron import sigmoid
+from ..stored import standardiser
 from .mixture_network import LAYERS, StoredMixture, components, forward, with_bias
 
 _ADAM_MEMORIES = (0.9, 0.99)
@@ -36,13 +37,13 @@ class OrdinalMixtureClassifier(ArrayClassifier):
         self,
         *,
         censored_class: Any = 0,
-        hidden: int = 64,
+        hidden: int = 32,
         n_components: int = 2,
-        n_members: int = 2,
+        n_members: int = 4,
         n_steps: int = 2000,
         batch_size: int = 1024,
         learning_rate: float = 0.006,
-        weight_decay: float = 0.3,
+        weight_decay: float = 1.0,
         random_state: Any = None,
     ) -> None:
         self.censored_class = censored_class
@@ -66,9 +67,8 @@ class OrdinalMixtureClassifier(ArrayClassifier):
         seen = position[rank[~is_censored[label]]]
         edges = ((position[1:] + position[:-1]) / 2 - seen.mean()) / max(seen.std(), 0.5)
         bounds = np.concatenate([[-_FAR], edges, [_FAR]]).astype(np.float32)
-        centre, scale = X.mean(axis=0, dtype=float), X.std(axis=0, dtype=float)
-        scale[scale < 1e-6] = np.inf
-        inputs = with_bias(X, centre, scale)
+        scaling = standardiser(X)
+        inputs = with_bias(X, scaling)
         seeds = check_random_state(self.random_state).randint(2**31, size=self.n_members)
 
         def train(seed: int) -> dict[str, Floats]:
@@ -78,7 +78,7 @@ class OrdinalMixtureClassifier(ArrayClassifier):
         with threadpool_limits(1, "blas"):
             members = thread_map(train, seeds.tolist())
         arrays: dict[str, Any] = {name: np.array([m[name] for m in members]) for name in LAYERS}
-        arrays.update(centre=centre, scale=scale, edges=edges, is_censored=is_censored)
+        arrays.update(scaling, edges=edges, is_censored=is_censored)
         self.stored_ = StoredMixture({**arrays, "classes": self.classes_})
         return self
 

@@ -4,15 +4,16 @@ A network's outputs are the logit of the censored class, then the weights, centr
 of a few logistic distributions along the ordered classes.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from astro_blazar.utils import Floats, thread_map
 
 from ..perceptron import sigmoid, softmax
-from ..stored import StoredModel
+from ..stored import StoredModel, standardised
 
 LAYERS = ("first", "second", "output", "direct")
-INPUT_LIMIT = 6.0
 _ROWS_PER_BLOCK = 1024
 
 
@@ -29,10 +30,10 @@ def components(outputs: Floats) -> tuple[Floats, Floats, Floats]:
     return softmax(logits, axis=0), centres, np.exp(-np.clip(log_widths, -4, 3))
 
 
-def with_bias(X: Floats, centre: Floats, scale: Floats) -> Floats:
-    """Standardised inputs, kept within the range seen in training, and a column of ones."""
+def with_bias(X: Floats, scaling: Mapping[str, Floats]) -> Floats:
+    """Standardised inputs, and a column of ones."""
     inputs = np.ones((len(X), X.shape[1] + 1), dtype=np.float32)
-    inputs[:, :-1] = np.clip((X - centre) / scale, -INPUT_LIMIT, INPUT_LIMIT)
+    inputs[:, :-1] = standardised(X, scaling)
     return inputs
 
 
@@ -47,7 +48,7 @@ class StoredMixture(StoredModel):
     def _block(self, X: Floats) -> Floats:
         arrays = self.arrays
         # Double precision keeps a row's answer the same whatever rows come with it.
-        inputs = with_bias(X, arrays["centre"], arrays["scale"]).astype(float)
+        inputs = with_bias(X, arrays).astype(float)
         is_censored, edges = arrays["is_censored"], arrays["edges"]
         members = len(arrays["first"])
         probabilities = np.zeros((len(X), len(is_censored)))

@@ -1,0 +1,103 @@
+"""Curves of like length side by side, so that a formula runs on thousands of them at once."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from astro_blazar.lightcurves.collection import LightCurveCollection
+from astro_blazar.utils import Bools, Floats, Ints, thread_map
+
+# Small enough to stay in the processor's cache, large enough to hide the cost of each call.
+BLOCK_BINS = 2**16
+_MAX_PADDING = 1.25
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some curves as the rows of a rectangle, the shorter ones padded at their end."""
+
+    rows: Ints
+    """Their positions in the collection."""
+    starts: Ints
+    count: Ints
+    """The number of bins in each, in rising order."""
+
+    @property
+    def width(self) -> int:
+        """The length of the longest."""
+        return int(self.count[-1])
+
+    @cached_property
+    def _padding(self) -> Bools:
+        return np.arange(self.count[0], self.width) >= self.count[:, None]
+
+    def take(self, values: Any, fill: Any) -> Any:
+        """A copy of one column of the collection, with ``fill`` as the padding."""
+        last_start = len(values) - self.width
+        taken = sliding_window_view(values, self.width)[np.minimum(self.starts, last_start)]
+        for row in np.flatnonzero(self.starts > last_start).tolist():
+            taken[row] = np.roll(taken[row], last_start - self.starts[row])
+        return self.pad(taken, fill)
+
+    def pad(self, rectangle: Any, fill: Any) -> Any:
+        """Set the padding in place, to a number or to a column with one for each row."""
+        if self.count[0] < self.width:
+            np.copyto(rectangle[:, self.count[0] :], fill, where=self._padding)
+        return rectangle
+
+    def sorted(self, rectangle: Floats) -> Floats:
+        """Sort each row in place, with its padding last."""
+        self.pad(rectangle, np.inf).sort(axis=1)
+        return rectangle
+
+    def at(self, rectangle: Floats, position: Any) -> Floats:
+        """Each row's value at its own whole-number position."""
+        return np.asarray(rectangle.take(np.arange(0, rectangle.size, self.width) + position))
+
+    def quantile(self, ordered: Floats, share: float) -> Floats:
+        """A quantile of each sorted row, interpolated as `numpy.quantile` does."""
+        place = share * (self.count - 1)
+        low, high = (self.at(ordered, end(place).astype(int)) for end in (np.floor, np.ceil))
+        return low + (high - low) * (place % 1)
+
+
+def map_blocks(
+    curves: LightCurveCollection,
+    formula: Callable[[Block], Mapping[str, Any]],
+    names: tuple[str, ...],
+    *,
+    min_bins: int = 1,
+    block_bins: int = BLOCK_BINS,
+) -> dict[str, Floats]:
+    """Apply ``formula`` to all curves, in threads. Those with too few bins get NaN.
+
+    Every bin counts, so first drop the unwanted ones with `~LightCurveCollection.select_bins`.
+    """
+    out = {name: np.full(len(curves), np.nan) for name in names}
+
+    def run(block: Block) -> None:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            for name, values in formula(block).items():
+                out[name][block.rows] = values
+
+    thread_map(run, list(_blocks(curves, min_bins, block_bins)))
+    return out
+
+
+def _blocks(curves: LightCurveCollection, min_bins: int, block_bins: int) -> Iterator[Block]:
+    lengths = curves.lengths
+    # Short integers are sorted by radix, several times faster.
+    order = np.argsort(lengths.astype(np.min_scalar_type(lengths.max(initial=0))), kind="stable")
+    count, starts = lengths[order], curves.offsets[order]
+    first = int(np.searchsorted(count, max(min_bins, 1)))
+    while first < len(order):
+        stop = min(
+            first + max(block_bins // int(count[first]), 1),
+            int(np.searchsorted(count, int(_MAX_PADDING * count[first]), side="right")),
+        )
+        yield Block(order[first:stop], starts[first:stop], count[first:stop])
+        first = stop

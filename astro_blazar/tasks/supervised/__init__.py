@@ -1,0 +1,1 @@
+"""What classifying and detecting share: labels, folds, calibration and scores."""

@@ -1,0 +1,151 @@
+"""A classifier fitted on all labelled sources, and again without each fifth of them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from astro_blazar.features import feature_matrix
+from astro_blazar.tasks import estimators
+from astro_blazar.tasks.supervised import calibration
+from astro_blazar.utils import Floats, Ints, Texts
+
+N_FOLDS = 5
+#: The number of the model that saw every fold.
+WHOLE = N_FOLDS
+
+
+def assign_folds(names: Texts, labels: Ints, random_state: Any) -> Ints:
+    """A fold for each curve, stratified by label. All curves of a source share one."""
+    _, first, source = np.unique(names, return_index=True, return_inverse=True)
+    shuffled = np.random.default_rng(random_state).permutation(len(first))
+    dealt = shuffled[np.argsort(labels[first][shuffled], kind="stable")]
+    return np.asarray(np.argsort(dealt)[source] % N_FOLDS)
+
+
+@dataclass
+class FoldModels:
+    """Calibrated probabilities. A source seen in training is answered by a model that was not."""
+
+    model: Any
+    feature_names: list[str]
+    fitted: list[Any]
+    fill_values: Floats
+    """For each model, the medians of its training rows, which stand in for missing inputs."""
+    calibration: Floats
+    fold_of: dict[str, int]
+
+    @classmethod
+    def fit(
+        cls,
+        model: Any,
+        columns: Mapping[str, Floats],
+        labels: Ints,
+        names: Texts,
+        *,
+        calibrate: bool,
+        params: Mapping[str, Any] | None,
+        random_state: int | None,
+    ) -> Self:
+        """Fit on labelled rows. A feature that none of them has is left out."""
+        used = [name for name, values in columns.items() if np.isfinite(values).any()]
+        inputs = feature_matrix(dict(columns), used)
+        fold = assign_folds(names, labels, random_state)
+        subsets = [fold != number for number in range(N_FOLDS + 1)]
+        fills = np.array(
+            [np.ma.median(np.ma.masked_invalid(inputs[s]), 0).filled(0) for s in subsets]
+        )
+        sets = [
+            (_filled(inputs[s], fill), labels[s]) for s, fill in zip(subsets, fills, strict=True)
+        ]
+        blank = [estimators.make_estimator(model, "classifier", random_state, params) for _ in sets]
+        self = cls(
+            model,
+            used,
+            estimators.fitted_together(blank, sets),
+            fills,
+            calibration.identity(labels.max() + 1),
+            dict(zip(names.tolist(), fold.tolist(), strict=True)),
+        )
+        if calibrate:
+            self.calibration = calibration.fit_calibration(self.probabilities(inputs, fold), labels)
+        return self
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes."""
+        return len(self.calibration) - 1
+
+    def inputs(self, columns: Mapping[str, Floats]) -> Floats:
+        """The features as a matrix, with NaN for any that these curves lack."""
+        absent = np.full(len(next(iter(columns.values()))), np.nan)
+        return feature_matrix(
+            dict.fromkeys(self.feature_names, absent) | dict(columns), self.feature_names
+        )
+
+    def models_for(self, names: Texts) -> Ints:
+        """Which model answers for each source."""
+        return np.array([self.fold_of.get(name, WHOLE) for name in names.tolist()], dtype=int)
+
+    def probabilities(self, inputs: Floats, which: Ints) -> Floats:
+        """Each row's probabilities, from the model that ``which`` names."""
+
+        def answer(estimator: Any, rows: Floats) -> Floats:
+            return estimators.class_probabilities(self.model, estimator, rows, self.n_classes)
+
+        return calibration.calibrated(self._by_model(answer, inputs, which), self.calibration)
+
+    def variance(self, inputs: Floats, which: Ints) -> Floats:
+        """The variance of each probability between an ensemble's members, or else the folds."""
+        if not hasattr(self.fitted[WHOLE], "member_probabilities"):
+            each = [self.probabilities(inputs, np.full(len(inputs), n)) for n in range(N_FOLDS)]
+            return np.asarray(np.var(each, axis=0))
+
+        def answer(estimator: Any, rows: Floats) -> Floats:
+            each = [
+                calibration.calibrated(p, self.calibration)
+                for p in estimator.member_probabilities(rows)
+            ]
+            return np.asarray(np.var(each, axis=0))
+
+        return self._by_model(answer, inputs, which)
+
+    def export(self, prefix: str) -> estimators.Arrays:
+        """Everything as arrays, with ``prefix/`` before each name."""
+        arrays = {
+            f"{prefix}/feature_names": np.array(self.feature_names, dtype=str),
+            f"{prefix}/fill_values": self.fill_values,
+            f"{prefix}/calibration": self.calibration,
+            f"{prefix}/names": np.array(list(self.fold_of), dtype=str),
+            f"{prefix}/folds": np.array(list(self.fold_of.values()), dtype=int),
+        }
+        for number, estimator in enumerate(self.fitted):
+            arrays |= estimators.export_estimator(self.model, estimator, f"{prefix}/{number}")
+        return arrays
+
+    @classmethod
+    def restore(cls, model: str, arrays: estimators.Arrays, prefix: str) -> Self:
+        """The inverse of `export`."""
+        names, folds = (arrays[f"{prefix}/{key}"].tolist() for key in ("names", "folds"))
+        return cls(
+            model,
+            arrays[f"{prefix}/feature_names"].tolist(),
+            [estimators.import_estimator(model, arrays, f"{prefix}/{n}") for n in range(WHOLE + 1)],
+            arrays[f"{prefix}/fill_values"],
+            arrays[f"{prefix}/calibration"],
+            dict(zip(names, folds, strict=True)),
+        )
+
+    def _by_model(
+        self, answer: Callable[[Any, Floats], Floats], inputs: Floats, which: Ints
+    ) -> Floats:
+        out = np.empty((len(inputs), self.n_classes))
+        for number in np.unique(which).tolist():
+            rows = which == number
+            out[rows] = answer(self.fitted[number], _filled(inputs[rows], self.fill_values[number]))
+        return out
+
+
+def _filled(inputs: Floats, fill: Floats) -> Floats:
+    return np.where(np.isnan(inputs), fill, inputs)
