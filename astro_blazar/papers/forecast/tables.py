@@ -103,8 +103,8 @@ def reproduce_forecast(
         title="Fidor & Sitarek 2021, Table 2",
         table=main,
         notes=[
-            f"Curves that pass the paper's cut: {len(sample)} of {len(given)}. The paper's 88 daily "
-            "curves are not available, so its values are for comparison.",
+            f"Curves that pass the paper's cut: {len(sample)} of {len(given)}. The paper's 88 "
+            "daily curves are not available, so its values are for comparison.",
             scores.BASELINE_NOTE,
         ],
         provenance=runs["flux", "direct", "pooled"].provenance,

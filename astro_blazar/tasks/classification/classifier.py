@@ -144,7 +144,7 @@ class Classifier(Task):
             metrics=mean_scores(each),
             baselines=scores.BASELINES,
             notes=[
-                f"Scores are held out, by 5-fold cross-validation on {len(curves):,} labelled curves.",
+                f"Scores are held out, by 5-fold cross-validation on {len(curves):,} curves.",
                 scores.BASELINE_NOTE,
             ],
             provenance=self._provenance(curves, repeats=repeats),

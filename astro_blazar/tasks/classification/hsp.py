@@ -37,7 +37,7 @@ def hsp_shortlist(
         Add cross-validated scores.
     """
     curves = load("4fgl-dr4") if curves is None else as_collection(curves)
-    facts = _4lac_facts(curves)
+    facts = facts_from_4lac(curves)
     is_blazar = np.isin(plain_array(curves.sources["source_class"]), ("bll", "fsrq", "bcu"))
     labels = np.where(facts["sed_class"] == "HSP", "hsp", "other")
     labels[(facts["sed_class"] == "") | ~is_blazar] = ""
@@ -51,7 +51,8 @@ def hsp_shortlist(
     return result.with_scores(task.cross_validate(curves, labels)) if validate else result
 
 
-def _4lac_facts(curves: LightCurveCollection) -> dict[str, Texts]:
+def facts_from_4lac(curves: LightCurveCollection) -> dict[str, Texts]:
+    """The SED class, redshift and TeV name of any catalog's sources, matched by name."""
     catalog = load("4fgl-dr4")
     links = curves.source_columns().get("aliases", np.full(len(curves), ""))
     rows = []

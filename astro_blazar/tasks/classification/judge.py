@@ -48,7 +48,7 @@ class Judge:
         significance: Floats | None,
         precision: float,
     ) -> Self:
-        """Set the cuts on out-of-fold probabilities. With no ``significance`` there is one group."""
+        """Set the cuts on out-of-fold probabilities. No ``significance`` means one group."""
         found = models.probabilities(models.inputs(columns), models.models_for(names))
         edges, group = np.empty(0), np.zeros(len(labels), dtype=int)
         if significance is not None:

@@ -1,13 +1,13 @@
 """The network of Chiaro et al. 2016, section 3: no bias, and tanh on hidden and output nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from astro_blazar.utils import Floats, Ints
+from astro_blazar.utils import Floats, Ints, check_choice
 
 from ..base import ArrayClassifier
 from ..stored import StoredModel
@@ -18,13 +18,18 @@ class StoredTwoLayer(StoredModel):
 
     def scaled(self, X: Floats) -> Floats:
         """The inputs, from 0 to 1 over the training set."""
-        return np.asarray((X - self.arrays["low"]) / self.arrays["span"])
+        return np.asarray((_softened(X, self.arrays) - self.arrays["low"]) / self.arrays["span"])
 
     def outputs(self, X: Floats) -> Floats:
         """The output nodes, moved from (-1, 1) to shares that add up to one."""
         nodes = np.tanh(np.tanh(self.scaled(X) @ self.arrays["hidden"]) @ self.arrays["output"])
         shares = nodes + (1 + 1e-12)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+
+def _softened(X: Floats, arrays: Mapping[str, Any]) -> Floats:
+    """A logarithm that also takes the zero fluxes of 3FGL, if the arrays give it a ``knee``."""
+    return np.arcsinh(X / arrays["knee"]) if "knee" in arrays else X
 
 
 @dataclass
@@ -45,6 +50,9 @@ class TwoLayerPerceptron(ArrayClassifier):
     ----------
     hidden
         The paper has 6 nodes for BL Lac against FSRQ, and 5 for HSP.
+    scaling : {"log", "linear"}
+        How each input is brought to the range 0 to 1, which the paper leaves open. On a linear
+        scale one bright source squeezes the rest towards zero, and learning takes far longer.
     validation_fraction
         Held out of what ``fit`` is given: 15 parts of 85, as in the paper's 70/15/15 split.
     max_epochs, patience
@@ -60,6 +68,7 @@ class TwoLayerPerceptron(ArrayClassifier):
         self,
         *,
         hidden: int = 6,
+        scaling: str = "log",
         learning_rate: float = 0.2,
         validation_fraction: float = 15 / 85,
         max_epochs: int = 300,
@@ -67,6 +76,7 @@ class TwoLayerPerceptron(ArrayClassifier):
         random_state: Any = None,
     ) -> None:
         self.hidden = hidden
+        self.scaling = scaling
         self.learning_rate = learning_rate
         self.validation_fraction = validation_fraction
         self.max_epochs = max_epochs
@@ -105,10 +115,16 @@ class TwoLayerPerceptron(ArrayClassifier):
         order = random.permutation(len(X))
         check, train = np.split(order, [int(self.validation_fraction * len(X))])
         check = check if len(check) else train
-        low, span = X[train].min(axis=0), np.ptp(X[train], axis=0)
+        check_choice("scaling", self.scaling, ("log", "linear"))
+        arrays = {"classes": self.classes_}
+        if self.scaling == "log":
+            sizes = (column[column > 0] for column in np.abs(X[train]).T)
+            arrays["knee"] = np.array([np.quantile(s, 0.25) if len(s) else 1 for s in sizes])
+        soft = _softened(X[train], arrays)
+        span = np.ptp(soft, axis=0)
+        arrays.update(low=soft.min(axis=0), span=np.where(span > 0, span, 1))
         shapes = [(X.shape[1], self.hidden), (self.hidden, len(self.classes_))]
         hidden, output = vars(self).pop("_start", [random.uniform(-1, 1, each) for each in shapes])
-        arrays = {"low": low, "span": np.where(span > 0, span, 1), "classes": self.classes_}
         self.stored_ = stored = StoredTwoLayer({**arrays, "hidden": hidden, "output": output})
         inputs, targets = stored.scaled(X), 2 * np.eye(len(self.classes_))[label] - 1
         return _Lesson(inputs[train], targets[train], inputs[check], targets[check], random)
