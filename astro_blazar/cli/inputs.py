@@ -31,13 +31,13 @@ def add_inputs(
     add("--quantity", help="keep photon_flux, energy_flux, flux_density or magnitude")
     add("--pattern", help="read only the files in a folder whose names match")
     add("--format", help="the source that reads the files, if it is not recognised")
-    add("--columns", type=_pairs, metavar="ROLE=NAME,...", help="as in time=t,flux=F,flux_err=dF")
+    add("--columns", type=pairs, metavar="ROLE=NAME,...", help="as in time=t,flux=F,flux_err=dF")
     add("--time-format", help="mjd, jd, met, unix, year, dmy or mdy, if ambiguous")
     add("--unit", help="the flux unit, if the file gives none")
     add("--labels", metavar="FILE", help="a CSV table with a row for each source")
     add(
         "--option",
-        type=_pairs,
+        type=pairs,
         action="append",
         default=[],
         metavar="KEY=VALUE",
@@ -81,7 +81,7 @@ def sort_inputs(words: list[str]) -> tuple[list[str], list[str], list[str]]:
 def source_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that were given and that both files and services take."""
     given = {name: getattr(arguments, name) for name in ("cadence", "band")}
-    more = {key: value for pairs in arguments.option for key, value in pairs.items()}
+    more = {key: value for each in arguments.option for key, value in each.items()}
     return {name: value for name, value in {**given, **more}.items() if value is not None}
 
 
@@ -90,11 +90,12 @@ def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in _READ_OPTIONS if (value := getattr(arguments, name))}
 
 
-def _pairs(text: str) -> dict[str, Any]:
-    pairs = [pair.partition("=") for pair in re.split(r",(?=\w+=)", text)]
-    if not all(key and equals for key, equals, _ in pairs):
+def pairs(text: str) -> dict[str, Any]:
+    """``KEY=VALUE,...``, with numbers and truth values converted."""
+    parts = [pair.partition("=") for pair in re.split(r",(?=\w+=)", text)]
+    if not all(key and equals for key, equals, _ in parts):
         raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
-    return {key.strip(): _value(value.strip()) for key, _, value in pairs}
+    return {key.strip(): _value(value.strip()) for key, _, value in parts}
 
 
 def _value(text: str) -> Any:

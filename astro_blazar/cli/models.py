@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import astro_blazar as ab
+from astro_blazar.cli.inputs import pairs
 
 
 def add_model(parser: argparse.ArgumentParser, *, saved: bool = True) -> None:
@@ -16,6 +17,9 @@ def add_model(parser: argparse.ArgumentParser, *, saved: bool = True) -> None:
         type=lambda text: text.split(","),
         metavar="SET[,SET]",
         help="feature sets from 'astro-blazar plugins'",
+    )
+    parser.add_argument(
+        "--model-params", type=pairs, metavar="KEY=VALUE,...", help="settings of the estimator"
     )
 
 
@@ -35,5 +39,7 @@ def saved_model(arguments: argparse.Namespace, *tasks: type) -> Any:
 
 def task_options(arguments: argparse.Namespace, *more: str) -> dict[str, Any]:
     """The seed, with whichever of ``--model``, ``--features`` and ``more`` were given."""
-    given = {name: getattr(arguments, name) for name in ("model", "features", *more)}
+    given = {
+        name: getattr(arguments, name) for name in ("model", "features", "model_params", *more)
+    }
     return {"random_state": arguments.seed, **{k: v for k, v in given.items() if v is not None}}

@@ -4,6 +4,7 @@ from astro_blazar.lightcurves.bins import DETECTION_TS, FLAG_REASONS, Flag
 from astro_blazar.lightcurves.blocks import Block, map_blocks
 from astro_blazar.lightcurves.collection import LightCurveCollection
 from astro_blazar.lightcurves.curve import LightCurve
+from astro_blazar.lightcurves.epochs import average_runs, merge_epochs
 from astro_blazar.lightcurves.grid import bins_before, on_grid, values_at
 from astro_blazar.lightcurves.names import name_key
 from astro_blazar.lightcurves.rebinning import error_of_mean
@@ -27,6 +28,7 @@ __all__ = [
     "LightCurve",
     "LightCurveCollection",
     "TimeFermiMET",
+    "average_runs",
     "best_estimates",
     "bins_before",
     "convert_flux",
@@ -34,6 +36,7 @@ __all__ = [
     "flux_unit",
     "group_rows",
     "map_blocks",
+    "merge_epochs",
     "met_to_mjd",
     "name_key",
     "on_grid",

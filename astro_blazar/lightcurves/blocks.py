@@ -58,6 +58,22 @@ class Block:
         """Each row's value at its own whole-number position."""
         return np.asarray(rectangle.take(np.arange(0, rectangle.size, self.width) + position))
 
+    def highest(self, rectangle: Floats) -> Floats:
+        """Each row's greatest value. The padding is overwritten."""
+        return self._extreme(self.pad(rectangle, -np.inf), np.argmax)
+
+    def lowest(self, rectangle: Floats) -> Floats:
+        """Each row's least value. The padding is overwritten."""
+        return self._extreme(self.pad(rectangle, np.inf), np.argmin)
+
+    def _extreme(self, rectangle: Floats, find: Any) -> Floats:
+        # Along short rows NumPy finds the place of an extreme much faster than its value.
+        return self.at(rectangle, find(rectangle, axis=1))
+
+    def median(self, rectangle: Floats) -> Floats:
+        """Each row's median. The rectangle is left sorted."""
+        return self.quantile(self.sorted(rectangle), 0.5)
+
     def quantile(self, ordered: Floats, share: float) -> Floats:
         """A quantile of each sorted row, interpolated as `numpy.quantile` does."""
         place = share * (self.count - 1)

@@ -35,6 +35,18 @@ def best_estimates(curves: LightCurveCollection) -> tuple[Floats, Floats]:
     return np.log(flux), error / flux
 
 
+def decaying_sums(curves: LightCurveCollection, terms: Floats, decay: Any) -> Floats:
+    """``sums[i + 1] = decay[i] * sums[i] + terms[i + 1]`` in each curve, for each row of terms."""
+    from scipy.linalg.lapack import dtbtrs
+
+    if not terms.size:
+        return terms
+    # The recurrence is a banded system, which LAPACK solves in one pass.
+    band = np.full((2, terms.shape[1]), -decay, order="F")
+    band[1, curves.offsets[1:][curves.lengths > 0] - 1] = 0
+    return np.asarray(dtbtrs(band, terms.T, uplo="L", diag="U", overwrite_b=True)[0].T)
+
+
 def running_means(
     curves: LightCurveCollection,
     values: Sequence[Any],
@@ -47,19 +59,12 @@ def running_means(
     Returns the means and the summed weights at the bins ``at``. A value must be finite wherever
     its weight is positive; before the first such bin the mean is NaN.
     """
-    from scipy.linalg.lapack import dtbtrs
-
     counted = weights > 0
     terms = np.zeros((len(values) + 1, len(weights)))
     np.copyto(terms[0], weights, where=counted)
     for row, each in enumerate(values, start=1):
         np.multiply(each, weights, out=terms[row], where=counted)
-    # sum[i] - decay * sum[i - 1] = term[i] is a banded system, which LAPACK solves in one pass.
-    band = np.full((2, len(weights)), -np.exp(-1 / memory), order="F")
-    band[1, curves.offsets[1:][curves.lengths > 0] - 1] = 0
-    sums = (
-        dtbtrs(band, terms.T, uplo="L", diag="U", overwrite_b=True)[0].T if len(weights) else terms
-    )
+    sums = decaying_sums(curves, terms, np.exp(-1 / memory))
     total = sums[0][at]
     known = np.where(total > 1e-200, total, np.nan)
     return [row[at] / known for row in sums[1:]], total

@@ -1,7 +1,7 @@
 """Small tools shared by the core and by plugins."""
 
 from astro_blazar.utils.archive import FORMAT_VERSION, read_archive, write_archive
-from astro_blazar.utils.arrays import Bools, Floats, Ints, Texts, plain_array, ratio
+from astro_blazar.utils.arrays import Bools, Floats, Ints, Texts, plain_array, ratio, row_dot
 from astro_blazar.utils.choices import check_choice, check_range
 from astro_blazar.utils.files import PathLike, atomic_path, existing_path
 from astro_blazar.utils.work import progress, thread_map
@@ -21,6 +21,7 @@ __all__ = [
     "progress",
     "ratio",
     "read_archive",
+    "row_dot",
     "thread_map",
     "write_archive",
 ]

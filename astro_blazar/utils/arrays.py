@@ -36,3 +36,8 @@ def ratio(numerator: Any, denominator: Any, default: float = np.nan) -> Floats:
     """``numerator / denominator``, or ``default`` where the denominator is zero."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.asarray(denominator) != 0, np.divide(numerator, denominator), default)
+
+
+def row_dot(left: Floats, right: Floats) -> Floats:
+    """The sum of products along each row, with no array made in between."""
+    return np.asarray(np.einsum("ij,ij->i", left, right))

@@ -8,8 +8,6 @@ from astro_blazar.utils import Bools, Floats, Ints
 
 # A forest gives exact zeros, which are no proof.
 _FLOOR = 1e-3
-#: No cut lies below this: a label must be likelier than not.
-LOWEST_CUT = 0.5
 
 
 def identity(n_classes: int) -> Floats:
@@ -56,12 +54,17 @@ def precision_cut(score: Floats, is_member: Floats | Bools, precision: float) ->
     return float(ranked[reached][-1]) if reached.any() else np.inf
 
 
-def class_cuts(probabilities: Floats, labels: Ints, precision: float) -> Floats:
-    """For each class, the probability from which its label has this ``precision``."""
+def class_cuts(
+    probabilities: Floats, labels: Ints, precision: float, lowest: float = 0.5
+) -> Floats:
+    """For each class, the probability from which its label has this ``precision``.
+
+    By default no cut lies below a half, so that a label is likelier than not.
+    """
     if not len(labels):
-        return np.full(probabilities.shape[1], max(precision, LOWEST_CUT))
+        return np.full(probabilities.shape[1], max(precision, lowest))
     smooth = calibrated(probabilities, fit_calibration(probabilities, labels))
     cuts = [precision_cut(*pair, precision) for pair in zip(probabilities.T, smooth.T, strict=True)]
     # Of well separated classes none may lie near the cut, which then belongs in the gap.
     below = [p[p < cut].max(initial=0) for p, cut in zip(probabilities.T, cuts, strict=True)]
-    return np.maximum((np.array(cuts) + below) / 2, LOWEST_CUT)
+    return np.maximum((np.array(cuts) + below) / 2, lowest)

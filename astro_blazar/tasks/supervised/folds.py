@@ -30,7 +30,7 @@ class FoldModels:
 
     model: Any
     feature_names: list[str]
-    fitted: list[Any]
+    fitted: dict[int, Any]
     fill_values: Floats
     """For each model, the medians of its training rows, which stand in for missing inputs."""
     calibration: Floats
@@ -63,7 +63,7 @@ class FoldModels:
         self = cls(
             model,
             used,
-            estimators.fitted_together(blank, sets),
+            dict(enumerate(estimators.fitted_together(blank, sets))),
             fills,
             calibration.identity(labels.max() + 1),
             dict(zip(names.tolist(), fold.tolist(), strict=True)),
@@ -84,6 +84,10 @@ class FoldModels:
             dict.fromkeys(self.feature_names, absent) | dict(columns), self.feature_names
         )
 
+    def forget_folds(self) -> None:
+        """Keep only the model that saw everything."""
+        self.fitted, self.fold_of = {WHOLE: self.fitted[WHOLE]}, {}
+
     def models_for(self, names: Texts) -> Ints:
         """Which model answers for each source."""
         return np.array([self.fold_of.get(name, WHOLE) for name in names.tolist()], dtype=int)
@@ -99,7 +103,7 @@ class FoldModels:
     def variance(self, inputs: Floats, which: Ints) -> Floats:
         """The variance of each probability between an ensemble's members, or else the folds."""
         if not hasattr(self.fitted[WHOLE], "member_probabilities"):
-            each = [self.probabilities(inputs, np.full(len(inputs), n)) for n in range(N_FOLDS)]
+            each = [self.probabilities(inputs, np.full(len(inputs), n)) for n in self.fitted]
             return np.asarray(np.var(each, axis=0))
 
         def answer(estimator: Any, rows: Floats) -> Floats:
@@ -120,7 +124,7 @@ class FoldModels:
             f"{prefix}/names": np.array(list(self.fold_of), dtype=str),
             f"{prefix}/folds": np.array(list(self.fold_of.values()), dtype=int),
         }
-        for number, estimator in enumerate(self.fitted):
+        for number, estimator in self.fitted.items():
             arrays |= estimators.export_estimator(self.model, estimator, f"{prefix}/{number}")
         return arrays
 
@@ -131,7 +135,10 @@ class FoldModels:
         return cls(
             model,
             arrays[f"{prefix}/feature_names"].tolist(),
-            [estimators.import_estimator(model, arrays, f"{prefix}/{n}") for n in range(WHOLE + 1)],
+            {
+                n: estimators.import_estimator(model, arrays, f"{prefix}/{n}")
+                for n in {*folds, WHOLE}
+            },
             arrays[f"{prefix}/fill_values"],
             arrays[f"{prefix}/calibration"],
             dict(zip(names, folds, strict=True)),

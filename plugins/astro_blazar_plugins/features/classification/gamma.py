@@ -54,7 +54,7 @@ def _curve_features(curves: LightCurveCollection) -> dict[str, Floats]:
         # A curve with no errors is taken as measured to a fifth of its mean.
         error = block.take(curves.columns["flux_err"], np.inf)
         error = np.where(error > 0, error, 0.2 * mean[:, None])
-        noise = block.quantile(block.sorted(error.copy()), 0.5)
+        noise = block.median(error.copy())
         offset = block.pad(flux - mean[:, None], 0)
         variance = (offset**2).mean(axis=1) * block.width / count
         pull = offset / np.hypot(error, noise[:, None])
