@@ -103,7 +103,7 @@ class VariabilityDetector(Task):
                 "No labels were used: the model learned from signals injected into curves."
             )
             tables["error factors"] = Table(
-                vars(self.noise_), names=("band", "brightness", "factor")
+                list(vars(self.noise_).values()), names=("band", "brightness", "factor")
             )
         return Result(
             title="Variability",

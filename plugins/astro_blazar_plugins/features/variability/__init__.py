@@ -19,7 +19,7 @@ RECORDS = [
     ),
     FeatureSet(
         name="robust",
-        summary="Scatter and time correlation, with nights averaged and lone outliers tamed",
+        summary="Scatter and time correlation, within nights and between them, wary of outliers",
         compute=lazy(f"{__name__}.robust:compute"),
     ),
 ]

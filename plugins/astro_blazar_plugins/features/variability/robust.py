@@ -1,4 +1,4 @@
-"""Features that a lone outlier hardly moves. None describes the sampling alone."""
+"""Scatter and memory of nightly means, with lone outliers tamed. None is sampling alone."""
 
 from functools import partial
 
@@ -8,40 +8,32 @@ from astro_blazar import LightCurveCollection
 from astro_blazar.lightcurves import Block, map_blocks, merge_epochs
 from astro_blazar.utils import Floats, row_dot
 
-MIN_EPOCHS = 4
+from . import coherence
+from .deviations import MAD_TO_SIGMA, MIN_POINTS, Deviations
+
 NAMES = (
     *("scatter_chi2", "scatter_roms", "scatter_mad", "scatter_to_steps", "scatter_of_steps"),
     *("memory_1", "memory_2", "memory_4", "memory_significance", "memory_stetson", "memory_signs"),
     *("amplitude", "amplitude_error", "amplitude_correlated", "amplitude_range"),
     *("smooth_range", "smooth_peak", "smooth_chi2", "shape_skew", "trend", "trend_significance"),
 )
-_MAD_TO_SIGMA = 1.4826
 _SPIKE_SIGMAS = 2.5
 
 
 def compute(curves: LightCurveCollection) -> dict[str, Floats]:
     """They need 4 epochs. A curve with no errors takes the scatter of its steps as its error."""
-    curves = merge_epochs(curves)
-    return map_blocks(curves, partial(_features, curves), NAMES, min_bins=MIN_EPOCHS)
+    epochs = merge_epochs(curves)
+    found = map_blocks(epochs, partial(_features, epochs), NAMES, min_bins=MIN_POINTS)
+    return found | coherence.compute(curves)
 
 
 def _features(curves: LightCurveCollection, block: Block) -> dict[str, Floats]:
-    count = block.count
-    value = block.take(curves.columns["flux"], 0)
-    level = block.median(value.copy())
-    value = (value - level[:, None]) * (-1 if curves.quantity == "magnitude" else 1)
-    error = block.take(curves.columns["flux_err"], np.inf)
-    steps = np.abs(np.diff(value, axis=1, prepend=value[:, 1:2]))
-    step_noise = block.median(steps) * _MAD_TO_SIGMA / np.sqrt(2)
-    error = np.where(error > 0, error, np.maximum(step_noise, 1e-30)[:, None])
-    noise = block.median(error.copy())
-    # From here on the unit is the usual error.
-    value, error, step_noise = value / noise[:, None], error / noise[:, None], step_noise / noise
+    count, found = block.count, Deviations.of(curves, block)
+    value, weight = found.value, found.weight
+    step_noise, magnitudes = found.step_noise, found.magnitudes
     smooth = _median_of_three(block, value)
     reach = _SPIKE_SIGMAS * np.maximum(step_noise, 0.3)[:, None]
     value = np.clip(value, smooth - reach, smooth + reach)
-    # No single tiny error bar may carry a curve.
-    weight = 1 / np.maximum(error, 0.7)
     value -= (row_dot(value, weight**2) / row_dot(weight, weight))[:, None]
     pull, smooth_pull = value * weight, smooth * weight
     power = row_dot(pull, pull) + 1e-6
@@ -50,10 +42,8 @@ def _features(curves: LightCurveCollection, block: Block) -> dict[str, Floats]:
     time = block.take(curves.columns["time"], 0)
     time = (time - (time.sum(axis=1) / count)[:, None]) * weight
     trend = row_dot(time, pull) / np.sqrt(row_dot(time, time) * power)
-    mad = _MAD_TO_SIGMA * block.median(np.abs(value))
+    mad = MAD_TO_SIGMA * block.median(np.abs(value))
     peak, trough = block.highest(smooth), block.lowest(smooth)
-    # Amplitudes are in magnitudes, which for small changes are shares of the flux.
-    magnitudes = noise if curves.quantity == "magnitude" else noise / np.hypot(level, noise)
     chi2 = power / (count - 1)
     return {
         "scatter_chi2": np.log(chi2 + 0.01),
