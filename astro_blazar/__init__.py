@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from astro_blazar.features import compute_features
     from astro_blazar.io import load, read, resolve
     from astro_blazar.results import Result
+    from astro_blazar.survey import scan_survey
     from astro_blazar.tasks.base import load_model
     from astro_blazar.tasks.classification import Classifier, hsp_shortlist
     from astro_blazar.tasks.forecasting import Forecaster, PointForecaster, paper_sample
@@ -57,6 +58,7 @@ __all__ = [
     "read",
     "register_plugin",
     "resolve",
+    "scan_survey",
     "triage",
     "unregister_plugin",
 ]
@@ -75,6 +77,7 @@ _ON_DEMAND = {
     "paper_sample": "tasks.forecasting",
     "read": "io",
     "resolve": "io",
+    "scan_survey": "survey",
     "triage": "tasks.triage",
 }
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from astro_blazar.tasks.base import Task
 
 
-def add_reports(parser: argparse.ArgumentParser) -> None:
+def add_reports(parser: argparse.ArgumentParser, also: str = "") -> None:
     """``-o FILE`` and ``--rows``, for `report`."""
     parser.add_argument(
         "-o",
@@ -21,7 +21,7 @@ def add_reports(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="write a report in the format of the suffix (.csv, .html, .fits, ...); repeatable",
+        help=f"a report in the format of the suffix (.csv, .html, .fits, ...); repeatable{also}",
     )
     parser.add_argument("--rows", type=int, metavar="N", help="how many rows to print")
 
@@ -46,9 +46,13 @@ def check_destination(path: str, arguments: argparse.Namespace) -> None:
         raise InputError(f"cannot write {path}: it is also an input")
 
 
-def report(result: Result, arguments: argparse.Namespace, rows: int | None = 10) -> None:
-    """Write each ``-o`` file, then print the summary."""
+def report(
+    result: Result, arguments: argparse.Namespace, rows: int | None = 10, best_by: str = ""
+) -> None:
+    """Write each ``-o`` file, then print the summary, with the highest of ``best_by`` first."""
     written = [result.write(path) for path in arguments.output]
+    if best_by:
+        result = result[(-result[best_by]).argsort(kind="stable")]
     print(result.summary(rows if arguments.rows is None else arguments.rows))
     for path in written:
         print(f"Wrote {path}")

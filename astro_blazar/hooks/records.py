@@ -1,7 +1,7 @@
 """The records that plugins yield."""
 
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -55,6 +55,9 @@ class Source(Record):
     """``recognise(path, head)``: is the file, which starts with these bytes, in this format?"""
     read: Callable[..., LightCurveCollection] | None = None
     """``read(path, **options)``. It is given only the options that its signature names."""
+    partition: Callable[..., Iterable[tuple[Any, ArrayLike]]] | None = None
+    """For surveys: ``partition(path, **options)`` yields a ``part`` option for ``read``, and the
+    names of the sources in that part, for each piece of a file that fits in memory."""
     fallback: bool = False
     """A general format, asked only after every specific one has declined the file."""
 

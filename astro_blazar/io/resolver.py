@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from astro_blazar.errors import UnknownNameError
 from astro_blazar.io.loading import load, target_label
 from astro_blazar.lightcurves import LightCurveCollection
-from astro_blazar.utils import plain_array
+from astro_blazar.utils import Texts, plain_array
 from astro_blazar.utils.arrays import blank_for
 
 FACTS = (
@@ -73,14 +73,18 @@ def sky_position(source: dict[str, Any]) -> SkyCoord:
     return SkyCoord(source["ra"], source["dec"], unit="deg")
 
 
-def describe_sources(names: Sequence[str]) -> dict[str, NDArray[Any]]:
+def describe_sources(names: Sequence[str] | Texts) -> dict[str, NDArray[Any]]:
     """Source columns for these names. Known ones get their designation and facts; others stay."""
+    texts = np.asarray(names, dtype=str)
+    # No catalog name is a bare number, and surveys have millions of those.
+    if np.char.isdigit(texts).all():
+        return {"name": texts}
     curves, facts = _catalog()
-    matches = [curves.rows_of(name) for name in names]
+    matches = [curves.rows_of(name) for name in texts.tolist()]
     rows = np.array([found[0] if len(found) == 1 else -1 for found in matches], dtype=int)
     known = rows >= 0
     if not known.any():
-        return {"name": np.array(names, dtype=str)}
+        return {"name": texts}
     columns = {f: np.where(known, facts[f][rows], blank_for(facts[f].dtype)) for f in FACTS}
     columns["name"] = np.where(known, columns["name"], names)
     return columns

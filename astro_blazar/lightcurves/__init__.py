@@ -1,5 +1,6 @@
 """Light curves: one as a `~astropy.timeseries.TimeSeries`, or many as flat arrays."""
 
+from astro_blazar.lightcurves.assemble import time_order
 from astro_blazar.lightcurves.bins import DETECTION_TS, FLAG_REASONS, Flag
 from astro_blazar.lightcurves.blocks import Block, map_blocks
 from astro_blazar.lightcurves.collection import LightCurveCollection
@@ -44,6 +45,7 @@ __all__ = [
     "quantity_of",
     "running_level",
     "running_means",
+    "time_order",
     "to_mjd",
     "values_at",
 ]

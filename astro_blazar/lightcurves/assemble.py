@@ -46,11 +46,15 @@ def sorted_columns(
     time = flat["time"]
     if not np.isfinite(time).all():
         raise InputError(f"row {np.argmin(np.isfinite(time)) + 1} has no time")
-    same_curve = curve[1:] == curve[:-1]
-    if (curve[1:] < curve[:-1]).any() or (same_curve & (time[1:] < time[:-1])).any():
-        order = np.lexsort((time, curve))
-        flat, curve = {name: values[order] for name, values in flat.items()}, curve[order]
-    return flat, np.searchsorted(curve, np.arange(n_curves + 1)), reasons
+    order = time_order(time, curve)
+    flat = {name: values[order] for name, values in flat.items()}
+    return flat, np.searchsorted(curve[order], np.arange(n_curves + 1)), reasons
+
+
+def time_order(time: Floats, curve: Ints) -> Ints | slice:
+    """The index that sorts rows by curve and time. Most come sorted, which needs no copy."""
+    in_order = (curve[1:] > curve[:-1]) | ((curve[1:] == curve[:-1]) & (time[1:] >= time[:-1]))
+    return slice(None) if in_order.all() else np.lexsort((time, curve))
 
 
 def _typed(name: str, column: ArrayLike) -> NDArray[Any]:

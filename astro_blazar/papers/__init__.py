@@ -2,5 +2,6 @@
 
 from astro_blazar.papers.bflap.tables import reproduce_bflap
 from astro_blazar.papers.forecast.tables import reproduce_forecast
+from astro_blazar.papers.som.tables import reproduce_som
 
-__all__ = ["reproduce_bflap", "reproduce_forecast"]
+__all__ = ["reproduce_bflap", "reproduce_forecast", "reproduce_som"]

@@ -176,6 +176,7 @@ class VariabilityDetector(Task):
             title="Completeness for injected signals",
             table=table,
             provenance=self._provenance(curves),
+            tables={"completeness": table},
             plots={"completeness": partial(plots.completeness, table, flux_label(curves.unit))},
         )
 

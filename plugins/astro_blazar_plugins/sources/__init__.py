@@ -50,8 +50,15 @@ def astro_blazar_sources() -> Iterable[Source]:
     )
     yield from catalogs.RECORDS
     yield Source(
+        name="parquet",
+        summary="Parquet tables, long or nested as in LSDB",
+        recognise=lambda _path, head: head.startswith(b"PAR1"),
+        read=lazy(f"{__name__}.tables.parquet:read"),
+        partition=lazy(f"{__name__}.tables.parquet:partition"),
+    )
+    yield Source(
         name="table",
-        summary="Text, CSV, ECSV, IPAC, FITS, VOTable, JSON and Parquet tables",
+        summary="Text, CSV, ECSV, IPAC, FITS, VOTable and JSON tables",
         recognise=lambda _path, _head: True,
         read=lazy(f"{__name__}.tables.reader:read"),
         fallback=True,

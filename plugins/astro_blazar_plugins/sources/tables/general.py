@@ -14,7 +14,9 @@ from astro_blazar.lightcurves import (
     PHOTON_FLUX_UNIT,
     SECONDS_PER_DAY,
     convert_flux,
+    group_rows,
     quantity_of,
+    time_order,
 )
 from astro_blazar.utils import Floats, Ints
 
@@ -40,7 +42,7 @@ def read(sheet: Sheet, request: Request) -> LightCurveCollection:
     unit = _flux_unit(sheet, roles["flux"], request)
     bins |= _fluxes(sheet, roles, unit)
     curve_index, sources = curves_in(sheet, roles, request)
-    order = np.lexsort((bins["time"], curve_index))
+    order = time_order(bins["time"], curve_index)
     flag, reasons = _publishers_flags(sheet, roles)
     flag, curve_index = flag[order], curve_index[order]
     bins = {name: values[order] for name, values in bins.items()}
@@ -166,8 +168,8 @@ def _publishers_flags(sheet: Sheet, roles: dict[str, str]) -> tuple[Ints, Any]:
     flag = np.zeros(len(sheet), dtype=np.uint8)
     reasons = None
     if "flag" in roles:
-        texts = sheet.texts(roles["flag"])
-        values, inverse = np.unique(texts, return_inverse=True)
+        inverse, first = group_rows(sheet.flat(roles["flag"]))
+        values = sheet.take(first).texts(roles["flag"])
         fine = {"0", "0.0", "false", "ok", "good", *cells.BLANKS}
         bad = np.array([value.lower() not in fine for value in values.tolist()])[inverse]
         if (
@@ -182,7 +184,7 @@ def _publishers_flags(sheet: Sheet, roles: dict[str, str]) -> tuple[Ints, Any]:
         if any(map(cells.looks_numeric, values.tolist())):
             flag[bad] = Flag.PUBLISHER
         else:
-            reasons = np.where(bad, texts, "")
+            reasons = np.where(bad, values[inverse], "")
     if "success" in roles:
         flag[~sheet.truths(roles["success"])] = Flag.NOT_CONVERGED
     return flag, reasons

@@ -19,14 +19,18 @@ _NAME_KEYS = ("name", "SRCNAME", "OBJECT")
 
 def curves_in(sheet: Sheet, roles: dict[str, str], request: Request) -> tuple[Ints, dict[str, Any]]:
     """The curve of each row, and the source columns."""
-    names, bands = _names(sheet, roles, request), _bands(sheet, roles)
+    # Cells are tidied for one row of each group, which in a long table is far less work.
+    keys = [sheet.flat(roles[role]) for role in ("name", "band", "e_min", "e_max") if role in roles]
+    rough, rough_first = group_rows(*keys or [np.zeros(len(sheet))])
+    distinct = sheet.take(rough_first)
+    names, bands = _names(distinct, roles, request, len(sheet)), _bands(distinct, roles)
     curve_index, first = group_rows(bands if names is None else names, bands)
     if names is None:
         stated = next((sheet.meta[key] for key in _NAME_KEYS if key in sheet.meta), None)
         known = source_of_file(request.path, request.name or stated)
         sources = {name: np.repeat(values, len(first)) for name, values in known.items()}
     else:
-        sources = describe_sources(names[first].tolist())
+        sources = describe_sources(names[first])
     sources["band"] = bands[first]
     if names is not None:
         # Two spellings of one source become one designation.
@@ -34,11 +38,11 @@ def curves_in(sheet: Sheet, roles: dict[str, str], request: Request) -> tuple[In
         curve_index, first = merged[curve_index], first[kept]
         sources = {name: values[kept] for name, values in sources.items()}
     if "ra" in roles and "dec" in roles:
-        sources |= _positions(sheet, roles, first, one_object=names is None)
+        sources |= _positions(sheet, roles, rough_first[first], one_object=names is None)
     for key in ("common_name", "ra", "dec", "source_class", "redshift"):
         if key not in sources and np.isscalar(sheet.meta.get(key)):
             sources[key] = np.full(len(first), sheet.meta[key])
-    return curve_index, sources
+    return curve_index[rough], sources
 
 
 def repeated_rows(
@@ -66,14 +70,14 @@ def repeated_rows(
     return repeated
 
 
-def _names(sheet: Sheet, roles: dict[str, str], request: Request) -> Texts | None:
+def _names(sheet: Sheet, roles: dict[str, str], request: Request, n_rows: int) -> Texts | None:
     if "name" not in roles:
         return None
     heading = roles["name"]
     names = sheet.texts(heading)
     given = "name" in request.columns
     # A column "id" that never repeats numbers the rows.
-    if not given and words(heading) == "id" and len(set(names.tolist())) == len(names):
+    if not given and words(heading) == "id" and len(set(names.tolist())) == n_rows:
         return None
     if (blank := names == "").any():
         if blank.all():

@@ -34,8 +34,6 @@ def open_sheets(path: Path, is_header: Callable[[list[str]], bool]) -> list[Shee
     data = read_bytes(path)
     if data.startswith(b"SIMPLE"):
         return [Sheet.from_table(table) for table in fits_tables(data).values()]
-    if data.startswith(b"PAR1"):
-        return [_through_astropy(io.BytesIO(data), "parquet")]
     for magic, what in _BINARY.items():
         if data.startswith(magic):
             raise InputError(f"is {what}")
@@ -87,8 +85,6 @@ def _through_astropy(source: Any, format: str, **options: Any) -> Sheet:
         # The warnings are about units, such as "MJD", that this package reads on its own.
         with warnings.catch_warnings(action="ignore"):
             return Sheet.from_table(Table.read(source, format=format, **options))
-    except ImportError as error:
-        raise InputError("is Parquet: install astro_blazar[survey] to read it") from error
     # Astropy's parsers let many kinds of error out of a damaged file.
     except Exception as error:
         raise InputError(f"is not valid {format.removeprefix('ascii.')} ({error})") from error

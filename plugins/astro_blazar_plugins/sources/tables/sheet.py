@@ -56,6 +56,7 @@ class Sheet:
     meta: dict[str, Any] = field(default_factory=dict)
     lines: Ints | None = None
     """The line of the file that each row came from."""
+    counted_in: str = "line"
 
     @classmethod
     def from_table(cls, table: Table) -> Self:
@@ -95,12 +96,12 @@ class Sheet:
 
     def place(self, row: int, heading: str) -> str:
         """``line 12, column 'flux'``, for a message."""
-        where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        where = f"row {row + 1}" if self.lines is None else f"{self.counted_in} {self.lines[row]}"
         return f"{where}, column {heading!r}"
 
     def texts(self, heading: str) -> Texts:
         """A column as text without padding."""
-        values = self._flat(heading)
+        values = self.flat(heading)
         if values.dtype.kind in "OU":
             return cells.stripped(values)
         whole = (
@@ -119,7 +120,7 @@ class Sheet:
 
     def numbers_or_limits(self, heading: str) -> tuple[Floats, Bools]:
         """A column as numbers, and which of them were written as limits, like ``< 3e-8``."""
-        values = self._flat(heading)
+        values = self.flat(heading)
         if values.dtype.kind not in "OU":
             return values.astype(float), np.zeros(len(values), dtype=bool)
         try:
@@ -137,9 +138,10 @@ class Sheet:
     def take(self, rows: Any) -> Self:
         """Only these rows."""
         columns = {heading: values[rows] for heading, values in self.columns.items()}
-        return replace(
-            self, columns=columns, lines=None if self.lines is None else self.lines[rows]
-        )
+        if self.lines is None:
+            numbers = np.arange(1, len(self) + 1)[rows]
+            return replace(self, columns=columns, lines=numbers, counted_in="row")
+        return replace(self, columns=columns, lines=self.lines[rows])
 
     def with_times(self, heading: str) -> Self:
         """The sheet without a spreadsheet's totals at its end. It must have data rows."""
@@ -164,7 +166,8 @@ class Sheet:
         is_text = self.columns[time_heading].dtype.kind == "O"
         return is_text and any(text in cells.SUMMARY_WORDS for text in texts)
 
-    def _flat(self, heading: str) -> NDArray[Any]:
+    def flat(self, heading: str) -> NDArray[Any]:
+        """A column as it is, if it has one value a row."""
         values = self.columns[heading]
         if values.ndim != 1 or values.dtype.kind in "Vc":
             raise InputError(f"the column {heading!r} holds several values a row; expected one")

@@ -1,0 +1,95 @@
+"""A survey's files, cut into parts that each fit in memory."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from astro_blazar import registry
+from astro_blazar.errors import InputError
+from astro_blazar.hooks import Source
+from astro_blazar.io import read
+from astro_blazar.io.calls import labelled
+from astro_blazar.lightcurves import Flag, LightCurveCollection, group_rows
+from astro_blazar.utils import Ints, Texts, check_choice, plain_array
+
+# HATS repeats some rows in a thumbnail, beside the data.
+_NOT_DATA = ("data_thumbnail.parquet",)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of one file, as its source's ``partition`` gave it."""
+
+    file: Path
+    piece: Any
+    format: str
+    options: Mapping[str, Any]
+    is_empty: bool
+
+    def read(self) -> LightCurveCollection:
+        """Its curves."""
+        return read(self.file, format=self.format, part=self.piece, **self.options)
+
+
+def survey_files(root: Path, pattern: str) -> list[Path]:
+    """The data files below ``root``. Names that start with "_" or "." hold no data."""
+    found = [
+        file
+        for file in (sorted(root.rglob(pattern)) if root.is_dir() else [root])
+        if file.is_file() and file.name not in _NOT_DATA
+        if not any(name.startswith(("_", ".")) for name in file.relative_to(root).parts)
+    ]
+    if not found:
+        raise InputError(f"{root}: holds no files that match {pattern!r}")
+    return found
+
+
+def parts_of(
+    file: Path, format: str, options: Mapping[str, Any]
+) -> list[tuple[Part, Ints]] | Exception:
+    """Each part with the keys of its sources, or the reason why the file cannot be read."""
+    able = {name: each for name, each in registry.records(Source).items() if each.partition}
+    check_choice("format that can be read in parts", format, able)
+    record, partition = able[format], able[format].partition or list
+    accepted = registry.accepted_options(record, partition, options)
+    try:
+        with registry.blame(record):
+            pieces = partition(file, **{k: v for k, v in options.items() if k in accepted})
+            return [
+                (Part(file, piece, format, options, not len(names)), np.unique(keys_of(names)))
+                for piece, names in pieces
+            ]
+    except InputError as error:
+        return labelled(str(file), error)
+
+
+def keys_of(names: Texts) -> Ints:
+    """Eight bytes for each name. Two names with one key are merely scored in the same batch."""
+    letters = np.ascontiguousarray(names).view(np.uint32).reshape(len(names), names.itemsize // 4)
+    factors = np.random.default_rng(0).integers(2**63, size=letters.shape[1], dtype=np.uint64)
+    return np.asarray(letters @ factors)
+
+
+def repeated_keys(keys: Sequence[Ints]) -> Ints:
+    """The keys of the sources that lie in several parts."""
+    every = np.concatenate(keys)
+    every.sort()
+    return np.unique(every[1:][every[1:] == every[:-1]])
+
+
+def joined(pieces: Sequence[LightCurveCollection]) -> LightCurveCollection:
+    """Each source and band as one curve. A point that two pieces share counts once."""
+    curves = LightCurveCollection.concatenate(pieces)
+    sources = {name: plain_array(curves.sources[name]) for name in ("name", "band")}
+    group, first = group_rows(*sources.values())
+    whole = LightCurveCollection.from_arrays(
+        {**curves.columns, "flag": np.where(curves.is_good(), Flag.GOOD, Flag.PUBLISHER)},
+        {name: values[first] for name, values in sources.items()},
+        curve_index=group[curves.curve_index],
+        unit=curves.unit,
+    )
+    each = (whole.curve_index, whole.columns["time"], whole.columns["flux"])
+    return whole.select_bins(np.any([np.diff(values, prepend=-1) != 0 for values in each], axis=0))
