@@ -99,7 +99,13 @@ def _backtest(arguments: argparse.Namespace) -> None:
     curves = inputs.read_inputs(arguments)
     if arguments.paper_sample:
         curves = curves[ab.paper_sample(curves)]
-    outputs.report(task.backtest(curves, arguments.test_from, **options), arguments, rows=0)
+    if isinstance(task, ab.Forecaster):
+        from astro_blazar.tasks.triage import compare_alerts
+
+        result = compare_alerts(curves, arguments.test_from, forecaster=task, **options)
+    else:
+        result = task.backtest(curves, arguments.test_from, **options)
+    outputs.report(result, arguments, rows=0)
 
 
 def _train(arguments: argparse.Namespace) -> None:

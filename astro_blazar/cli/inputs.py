@@ -2,15 +2,12 @@
 
 import argparse
 import re
-from pathlib import Path
 from typing import Any
 
 import astro_blazar as ab
 from astro_blazar import registry
-from astro_blazar.errors import MissingFileError
 
 _READ_OPTIONS = ("format", "pattern", "columns", "time_format", "unit", "labels", "quantity")
-_FILE_NAME = re.compile(r"[/\\]|\.[A-Za-z][A-Za-z0-9]{1,6}$")
 
 
 def add_inputs(
@@ -24,8 +21,13 @@ def add_inputs(
         help="files, folders, source names or a catalog"
         + (f" (default: {otherwise})" if otherwise else ""),
     )
+    parser.add_argument("--source", default=service, help=f"where names are sought ({service})")
+    add_reading(parser)
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    """The options that `source_options` and `file_options` collect."""
     add = parser.add_argument_group("reading").add_argument
-    add("--source", default=service, help="the service to ask for names")
     add("--cadence", help="daily, 3day, weekly, monthly, or days")
     add("--band", help="keep one band")
     add("--quantity", help="keep photon_flux, energy_flux, flux_density or magnitude")
@@ -64,15 +66,15 @@ def read_inputs(arguments: argparse.Namespace, default: str = "") -> ab.LightCur
 
 def sort_inputs(words: list[str]) -> tuple[list[str], list[str], list[str]]:
     """Tell paths, sources that load (catalogs and services) and source names apart."""
+    from astro_blazar.io.reading import looks_like_path
+
     loaders = {name for name, record in registry.records(ab.Source).items() if record.load}
     files, catalogs, names = [], [], []
     for word in words:
-        if Path(word).expanduser().exists():
+        if looks_like_path(word):
             files.append(word)
         elif word.lower() in loaders or word in loaders:
             catalogs.append(word if word in loaders else word.lower())
-        elif _FILE_NAME.search(word):
-            raise MissingFileError(f"{word}: no such file or folder")
         else:
             names.append(word)
     return files, catalogs, names

@@ -1,6 +1,7 @@
 """Curves from files, whose format is recognised."""
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from fnmatch import fnmatch
@@ -20,6 +21,7 @@ from astro_blazar.lightcurves import LightCurveCollection
 from astro_blazar.utils import PathLike, check_choice, existing_path, progress
 
 _NOT_DATA = (".*", "readme*", "license*", "licence*", "*.md", "thumbs.db", LABELS_FILE)
+_FILE_NAME = re.compile(r"[/\\]|\.[A-Za-z][A-Za-z0-9]{1,6}$")
 _CORE_OPTIONS = {"band", "cadence", "quantity", "raw"}
 
 
@@ -91,22 +93,38 @@ def as_collection(curves: Any) -> LightCurveCollection:
     return LightCurveCollection.from_curves(curves if several else [curves])
 
 
+def looks_like_path(word: PathLike) -> bool:
+    """Whether a word means a file, even a missing one, rather than a source such as 3C 454.3."""
+    if not isinstance(word, str):
+        return True
+    return bool(_FILE_NAME.search(word)) or os.path.exists(word)  # noqa: PTH110 (takes any length)
+
+
+def files_in(path: PathLike, pattern: str = "*") -> list[Path]:
+    """The file itself, or the data files in a folder."""
+    found = existing_path(path)
+    if not found.is_dir():
+        return [found]
+    return [
+        file for file in sorted(found.iterdir()) if file.is_file() and _wanted(file.name, pattern)
+    ]
+
+
+def _wanted(name: str, pattern: str) -> bool:
+    name = PurePath(name).name.lower()
+    return fnmatch(name, pattern.lower()) and not any(fnmatch(name, other) for other in _NOT_DATA)
+
+
 def _files(given: Sequence[Path], pattern: str, scratch: Path) -> dict[str, Path]:
     """The files to read, each under the name that messages give it."""
-
-    def wanted(name: str, by_pattern: bool = True) -> bool:
-        name = PurePath(name).name.lower()
-        matches = fnmatch(name, pattern.lower()) or not by_pattern
-        return matches and not any(fnmatch(name, other) for other in _NOT_DATA)
-
     files: dict[str, Path] = {}
     for path in given:
-        for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
-            if archives.is_archive(file) and (file == path or wanted(file.name)):
+        for file in files_in(path, pattern):
+            if archives.is_archive(file):
                 copies = archives.unpack(file, Path(tempfile.mkdtemp(dir=scratch)))
-                chosen = {c: n for c, n in copies.items() if wanted(n, file == path)}
-                files |= {f"{file}/{name}": copy for copy, name in chosen.items()}
-            elif file == path or wanted(file.name):
+                inner = pattern if file == path else "*"
+                files |= {f"{file}/{n}": copy for copy, n in copies.items() if _wanted(n, inner)}
+            else:
                 files[str(file)] = file
     if not files:
         matching = "" if pattern == "*" else f" that match {pattern!r}"

@@ -53,12 +53,19 @@ def label_time_axis(ax: Axes) -> None:
         return
     ax.set_xlabel("Time (MJD)")
     ax.ticklabel_format(axis="x", useOffset=False, style="plain")
+    # The usual common factor would stand where the dates are.
+    ax.yaxis.set_major_formatter(_tick_text)
     calendar: Any = dates
     shift = -calendar.date2num(mjd_to_datetime(0))
     top = ax.secondary_xaxis("top", functions=(lambda mjd: mjd - shift, lambda day: day + shift))
     locator = calendar.AutoDateLocator(minticks=3, maxticks=9)
     top.xaxis.set_major_locator(locator)
     top.xaxis.set_major_formatter(calendar.ConciseDateFormatter(locator))
+
+
+def _tick_text(value: float, _position: Any) -> str:
+    digits, _, power = f"{value:.6g}".partition("e")
+    return rf"${digits}\times10^{{{int(power)}}}$" if power else f"${digits}$"
 
 
 def plot_curve(curve: LightCurve, ax: Axes | None = None, **style: Any) -> Axes:

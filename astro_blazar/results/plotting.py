@@ -39,7 +39,8 @@ def reliability(ax: Axes, probability: Floats, happened: Any, label: str, color:
         np.bincount(group, values)[filled] / count[filled]
         for values in (probability[known], np.asarray(happened)[known])
     )
-    error = np.sqrt(observed * (1 - observed) / count[filled])
+    # The added term keeps a share of 0 or 1 from looking exact.
+    error = np.sqrt((observed * (1 - observed) + 1 / count[filled]) / count[filled])
     ax.errorbar(stated, observed, error, fmt="o-", color=color, label=label)
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.7, zorder=0)
     ax.set(xlabel="Stated probability", ylabel="Observed frequency")

@@ -1,0 +1,54 @@
+"""Our alerts beside the usual trigger: the long-term mean plus three times the scatter."""
+
+from typing import Any
+
+import numpy as np
+
+from astro_blazar.lightcurves import best_estimates, running_means, values_at
+from astro_blazar.results import Result
+from astro_blazar.tasks.forecasting import Forecaster
+from astro_blazar.tasks.forecasting.scores import false_alerts, mean
+from astro_blazar.tasks.forecasting.windows import Split, gridded
+from astro_blazar.utils import plain_array, ratio
+
+RULE_SIGMAS = 3
+
+
+def compare_alerts(
+    curves: Any,
+    test_from: Any = None,
+    *,
+    horizon: int = 1,
+    threshold: Any = None,
+    forecaster: Forecaster | None = None,
+) -> Result:
+    """A `Forecaster.backtest`, with its false alerts at as many alerts as the rule raises.
+
+    The rule alerts on a detection above the mean + 3 RMS of the source's measurements until then.
+    An alert is false if the forecast bin is no high state.
+    """
+    forecaster = forecaster or Forecaster(random_state=0)
+    result = forecaster.backtest(curves, test_from, horizon=horizon, threshold=threshold)
+    curves = gridded(curves)[0]
+    flux = np.exp(best_estimates(curves)[0])
+    (level, square), _ = running_means(curves, [flux, flux**2], curves.is_measurement(), np.inf)
+    trigger = level + RULE_SIGMAS * np.sqrt(np.maximum(square - level**2, 0))
+    fires = curves.is_detection(forecaster.ts_min) & (flux > trigger)
+
+    table = result.table
+    p = plain_array(table["p_above"])
+    rated = np.isfinite(p)
+    by_rule = values_at(fires, Split.of(curves, test_from, horizon).tests.origin, False)[rated]
+    high = (table["detected"] & (table["flux"] > table["threshold"]))[rated]
+    ours, rules = false_alerts(high, p[rated], by_rule.sum()), mean(~high[by_rule])
+    scores = {
+        "alerts": int(by_rule.sum()),
+        "rms_rule_alerts": int(by_rule.sum()),
+        "false_alerts": ours,
+        "rms_rule_false_alerts": rules,
+        "false_alerts_to_rule": float(ratio(ours, rules)),
+    }
+    note = "rms_rule alerts on a detection above the source's mean + 3 RMS until then."
+    return result.with_scores(
+        Result(title="", table=table, metrics=scores, baselines=("rms_rule",), notes=[note])
+    )

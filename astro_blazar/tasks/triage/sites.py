@@ -1,0 +1,39 @@
+"""Observatories, known without the network."""
+
+from typing import Any
+
+from astropy.coordinates import EarthLocation
+
+from astro_blazar.errors import InputError
+from astro_blazar.utils import check_choice
+
+_LA_PALMA = (28.7619, -17.8900, 2200)
+#: Latitude and east longitude in degrees, and height in metres.
+SITES = {
+    "magic": _LA_PALMA,
+    "lst": _LA_PALMA,
+    "ctao-north": _LA_PALMA,
+    "hess": (-23.2717, 16.5003, 1800),
+    "veritas": (31.6751, -110.9520, 1268),
+    "ctao-south": (-24.6834, -70.3163, 2150),
+}
+
+
+def location_of(site: Any) -> EarthLocation:
+    """A built-in site, an `~astropy.coordinates.EarthLocation`, or ``"LAT,LON[,HEIGHT]"``."""
+    if isinstance(site, EarthLocation):
+        return site
+    if "," in str(site):
+        try:
+            return _location(*map(float, str(site).strip("()[]").split(",")))
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"expected a site as LATITUDE,LONGITUDE[,HEIGHT] in degrees and m, not {site!r}"
+            ) from error
+    name = str(site).lower().replace(".", "").replace(" ", "-").replace("_", "-")
+    check_choice("site", name, SITES)
+    return _location(*SITES[name])
+
+
+def _location(latitude: float, longitude: float, height: float = 0) -> EarthLocation:
+    return EarthLocation.from_geodetic(lon=longitude, lat=latitude, height=height)
