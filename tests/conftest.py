@@ -10,9 +10,11 @@ from types import SimpleNamespace
 import matplotlib
 import pytest
 from hypothesis import settings
+from local_server import LocalServer
 
 import astro_blazar as ab
 from astro_blazar.cli import main
+from astro_blazar.io import transfer
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -102,3 +104,37 @@ def cli(capsys):
         return SimpleNamespace(code=code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A local stand-in for every service."""
+    monkeypatch.setattr(transfer, "FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(transfer, "_unreachable_until", {})
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with LocalServer() as running:
+        for name in ("LCR", "MONITORED", "MONITORED_INDEX", "IRSA", "CATALOGS", "VIZIER"):
+            monkeypatch.setenv(f"ASTRO_BLAZAR_{name}_URL", f"{running.url}/{name.lower()}")
+        yield running
+
+
+@pytest.fixture(scope="session")
+def crts(data):
+    return ab.read(data / "optical-infrared" / "crts_mantra")
+
+
+@pytest.fixture
+def plugins():
+    """``plugins(*records)`` registers them for one test."""
+    from astro_blazar.hooks.specs import RECORD_TYPES
+
+    def register(*records):
+        def hook(kind):
+            return ab.hookimpl(lambda: [each for each in records if isinstance(each, kind)])
+
+        hooks = {name: hook(kind) for name, kind in RECORD_TYPES.items()}
+        ab.register_plugin(SimpleNamespace(**hooks), "visitor")
+
+    yield register
+    if "visitor" in ab.list_plugins()["plugin"]:
+        ab.unregister_plugin("visitor")

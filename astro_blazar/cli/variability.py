@@ -43,7 +43,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _task(arguments: argparse.Namespace) -> Any:
-    paper = {"features": "variability", "model": "som"} if arguments.paper else {}
+    paper: dict[str, Any] = {"features": "variability", "model": "som"} if arguments.paper else {}
     return ab.VariabilityDetector(**paper | models.task_options(arguments, "purity", "min_points"))
 
 

@@ -55,7 +55,7 @@ class Source(Record):
     """``recognise(path, head)``: is the file, which starts with these bytes, in this format?"""
     read: Callable[..., LightCurveCollection] | None = None
     """``read(path, **options)``. It is given only the options that its signature names."""
-    partition: Callable[..., Iterable[tuple[Any, ArrayLike]]] | None = None
+    partition: Callable[..., Iterable[tuple[Any, NDArray[Any]]]] | None = None
     """For surveys: ``partition(path, **options)`` yields a ``part`` option for ``read``, and the
     names of the sources in that part, for each piece of a file that fits in memory."""
     fallback: bool = False

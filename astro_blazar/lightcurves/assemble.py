@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from astro_blazar.errors import InputError
 from astro_blazar.lightcurves import bins
+from astro_blazar.lightcurves.times import known_leap_seconds
 from astro_blazar.utils import Floats, Ints, plain_array
 from astro_blazar.utils.arrays import blank_for
 
@@ -100,7 +101,8 @@ def concatenated(parts: Sequence[LightCurveCollection]) -> dict[str, Any]:
         columns = dict(part.to_unit(first.unit).columns)
         if part.time_scale != first.time_scale:
             time = Time(columns["time"], format="mjd", scale=part.time_scale)
-            columns["time"] = getattr(time, first.time_scale).mjd
+            with known_leap_seconds():
+                columns["time"] = getattr(time, first.time_scale).mjd
         if part.flag_reasons != reasons:
             codes = np.array([reasons.index(reason) for reason in part.flag_reasons], np.uint8)
             columns["flag"] = codes[columns["flag"]]

@@ -227,7 +227,7 @@ class LightCurveCollection:
         """The position of a curve, found by its designation, common name or an alias."""
         rows = self.rows_of(name)
         if not rows:
-            known = {name_key(alias): alias for _, alias in self._aliases()}
+            known = {name_key(alias): alias for _, alias in reversed([*self._aliases()])}
             raise UnknownNameError(f"no source is named {name!r}{suggest(name, known)}")
         bands = [str(self.sources["band"][row]) for row in rows]
         chosen = [

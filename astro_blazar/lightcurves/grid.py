@@ -50,7 +50,7 @@ def on_grid(curves: LightCurveCollection, cadence: float | None = None) -> Light
 def bins_before(curves: LightCurveCollection, at: Ints, steps: Any) -> Ints:
     """The bins that lie ``steps`` before those in ``at``, or -1 before their curve began."""
     earlier = at - steps
-    return np.where(earlier >= curves.offsets[curves.curve_index[at]], earlier, -1)
+    return np.asarray(np.where(earlier >= curves.offsets[curves.curve_index[at]], earlier, -1))
 
 
 def values_at(values: Any, at: Ints, absent: Any = np.nan) -> Any:

@@ -1,5 +1,8 @@
 """Fermi mission elapsed time (MET), and dates as MJD."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from numbers import Real
 from typing import Any
@@ -33,17 +36,28 @@ class TimeFermiMET(TimeFromEpoch):  # type: ignore[misc]
 
 def met_to_mjd(met: ArrayLike) -> Floats:
     """Fermi MET as MJD in the TT scale."""
-    return MET_EPOCH_MJD_TT + np.asarray(met, dtype=float) / SECONDS_PER_DAY
+    return np.asarray(MET_EPOCH_MJD_TT + np.asarray(met, dtype=float) / SECONDS_PER_DAY)
+
+
+@contextmanager
+def known_leap_seconds() -> Iterator[None]:
+    """Change time scales with no download or warning: a second is nothing to a day's bin."""
+    from astropy.utils import iers
+
+    with iers.conf.set_temp("auto_download", False), warnings.catch_warnings(action="ignore"):
+        yield
 
 
 def to_mjd(moment: Any, scale: str = "utc") -> float:
     """One moment (a `~astropy.time.Time`, a date, ISO text or an MJD) as MJD in ``scale``."""
     try:
-        if isinstance(moment, Real) or str(moment).replace(".", "", 1).isdigit():
+        is_number = isinstance(moment, str) and moment.replace(".", "", 1).isdigit()
+        if is_number or isinstance(moment, Real):
             mjd = float(moment)
         else:
-            time = moment if isinstance(moment, Time) else Time(str(moment))
-            mjd = float(getattr(time, scale).mjd)
+            with known_leap_seconds():
+                time = moment if isinstance(moment, Time) else Time(str(moment))
+                mjd = float(getattr(time, scale).mjd)
     except (TypeError, ValueError):
         mjd = np.nan
     if not 0 <= mjd < 1e5:

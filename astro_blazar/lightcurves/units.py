@@ -49,7 +49,7 @@ def convert_flux(values: ArrayLike, unit: Any, to: Any) -> Floats:
         factor = float(flux_unit(unit).to(flux_unit(to)))
     except u.UnitsError as error:
         raise InputError(f"expected {describe(to)}, found {describe(unit)}") from error
-    return np.asarray(values, dtype=float) * factor
+    return np.asarray(np.asarray(values, dtype=float) * factor)
 
 
 def describe(unit: Any) -> str:

@@ -53,7 +53,8 @@ def parts_of(
     """Each part with the keys of its sources, or the reason why the file cannot be read."""
     able = {name: each for name, each in registry.records(Source).items() if each.partition}
     check_choice("format that can be read in parts", format, able)
-    record, partition = able[format], able[format].partition or list
+    record = able[format]
+    partition: Any = record.partition
     accepted = registry.accepted_options(record, partition, options)
     try:
         with registry.blame(record):

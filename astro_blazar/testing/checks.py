@@ -70,7 +70,7 @@ def check_feature_set(feature_set: FeatureSet | str, curves: Any = None) -> None
         before = {name: values.copy() for name, values in curves.columns.items()}
         found = feature_columns(curves, record.name)
         require(_same(before, curves.columns), "changes the curves; work on copies")
-        require(np.isfinite(list(found.values())).any(), "gives only NaN")
+        require(any(np.isfinite(each).any() for each in found.values()), "gives only NaN")
         alone = feature_columns(curves[[len(curves) - 1]], record.name)
         last = {name: values[-1:] for name, values in found.items()}
         require(_same(last, alone), "depends on the other curves; scale inside the model instead")

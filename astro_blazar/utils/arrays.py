@@ -35,7 +35,9 @@ def plain_array(column: Any) -> NDArray[Any]:
 def ratio(numerator: Any, denominator: Any, default: float = np.nan) -> Floats:
     """``numerator / denominator``, or ``default`` where the denominator is zero."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.asarray(denominator) != 0, np.divide(numerator, denominator), default)
+        return np.asarray(
+            np.where(np.asarray(denominator) != 0, np.divide(numerator, denominator), default)
+        )
 
 
 def row_dot(left: Floats, right: Floats) -> Floats:

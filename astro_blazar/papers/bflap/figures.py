@@ -135,7 +135,8 @@ def _distributions(
     ax: Axes,
 ) -> None:
     shown = values[(known["BL Lac"] | known["FSRQ"]) & (values > 0)]
-    edges = (np.geomspace if _is_wide(values) else np.linspace)(shown.min(), shown.max(), 41)
+    spaced: Any = np.geomspace if _is_wide(values) else np.linspace
+    edges = spaced(shown.min(), shown.max(), 41)
     for name in known:
         look: dict[str, Any] = {"color": _COLORS[name], "alpha": 0.3, "label": f"BCU called {name}"}
         ax.hist(values[called[name] & np.isfinite(values)], edges.tolist(), **look)

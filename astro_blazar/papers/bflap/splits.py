@@ -107,7 +107,10 @@ def blazar_scores(split: Split, cut_on: Ints, is_bcu: Bools) -> dict[str, float]
     """The quantities of sections 3.2 and 4, on the test sample and the BCUs."""
     labels = split.labels(cut_on)
     truth, called = np.where(split.is_first[split.test], "bll", "fsrq"), labels[split.test]
-    scores = {"auc": split.auc, "n_uncertain": np.count_nonzero(labels[is_bcu] == "uncertain")}
+    scores: dict[str, Any] = {
+        "auc": split.auc,
+        "n_uncertain": np.count_nonzero(labels[is_bcu] == "uncertain"),
+    }
     for name, other in (("bll", "fsrq"), ("fsrq", "bll")):
         right = np.count_nonzero((called == name) & (truth == name))
         precision, recall = (

@@ -30,7 +30,7 @@ class Sample:
     ) -> Self:
         """Curves that lack an estimator are left out."""
         columns = feature_columns(curves, ["variability", "gp"][: 1 + gp])
-        kept = np.isfinite(list(columns.values())).all(axis=0)
+        kept = np.flatnonzero(np.isfinite(feature_matrix(columns, list(columns))).all(axis=1))
         curves, is_variable = curves[kept], np.asarray(is_variable)[kept]
         is_test = assign_folds(curves.names, is_variable.astype(int), seed) == 0
         return cls(curves, {n: values[kept] for n, values in columns.items()}, is_variable, is_test)

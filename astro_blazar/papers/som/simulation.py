@@ -5,6 +5,7 @@ import numpy as np
 
 from astro_blazar.errors import InputError
 from astro_blazar.lightcurves import LightCurveCollection
+from astro_blazar.tasks.variability.injection import log_uniform
 
 N_CURVES = 7700
 VARIABLE_SHARE = 0.1
@@ -34,8 +35,8 @@ def simulate(
     flat = _wise_like(size, random) if like is None else _drawn_from(like, size, random)
     curve, time = flat.curve_index, flat.columns["time"]
     is_variable = random.permutation(size) < VARIABLE_SHARE * size
-    amplitude = is_variable * np.exp(random.uniform(*np.log(amplitudes), size))
-    period = np.exp(random.uniform(*np.log(PERIODS_DAYS), size))
+    amplitude = is_variable * log_uniform(random, amplitudes, size)
+    period = log_uniform(random, PERIODS_DAYS, size)
     wave = np.sin(2 * np.pi * (time / period[curve] + random.random(size)[curve]))
     noise = flat.columns["flux_err"] * random.standard_normal(len(time))
 

@@ -88,7 +88,7 @@ class Classifier(Task):
             for name, values in columns.items()
             if np.isfinite(values).mean() > 0.9 and not np.isfinite(bare.get(name, np.nan)).any()
         ]
-        self._has_fallback = bool(self.catalog_features_) and _any_known(bare).any()
+        self._has_fallback = bool(self.catalog_features_) and bool(_any_known(bare).any())
         self.judges_[_FULL] = self._new_judge(self.model, columns, curves, numbers)
         return self
 
@@ -286,4 +286,4 @@ def _without_catalog(curves: LightCurveCollection) -> LightCurveCollection:
 
 
 def _any_known(columns: Mapping[str, Floats]) -> Bools:
-    return np.asarray(np.isfinite(list(columns.values())).any(axis=0))
+    return np.asarray(np.isfinite(np.stack([*columns.values()])).any(axis=0))

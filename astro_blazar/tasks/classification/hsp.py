@@ -11,7 +11,7 @@ from astro_blazar.results import Result
 from astro_blazar.tasks.classification.classifier import Classifier
 from astro_blazar.utils import Texts, plain_array
 
-_FACTS = {"sed_class": "", "redshift": np.nan, "tev_name": ""}
+_FACTS: dict[str, Any] = {"sed_class": "", "redshift": np.nan, "tev_name": ""}
 
 
 def hsp_shortlist(

@@ -34,7 +34,7 @@ def probabilities(table: Table, classes: Sequence[str], by: str, ax: Axes) -> No
     for name, color in _colors(classes).items():
         if (rows := (table[by] == name) & np.isfinite(p)).any():
             label = f"{_shown(name)} ({rows.sum():,})"
-            ax.hist(p[rows], edges, color=color, alpha=0.6, label=label)
+            ax.hist(p[rows], edges.tolist(), color=color, alpha=0.6, label=label)
             ax.legend(title=by.replace("_", " "), loc="upper center")
     ax.set(xlabel=f"Probability of {_shown(classes[0])}", ylabel="Sources")
 
@@ -43,8 +43,10 @@ def against_significance(table: Table, classes: Sequence[str], ax: Axes) -> None
     """Each probability with its spread, against how well the source is detected."""
     for name, color in _colors(classes).items():
         rows = table[(table["label"] == name) & (table["significance"] > 0)]
-        points = (plain_array(rows[n]) for n in ("significance", f"p_{classes[0]}", "p_std"))
-        ax.errorbar(*points, fmt=".", color=color, elinewidth=0.4, alpha=0.6, label=_shown(name))
+        x, p, spread = (plain_array(rows[n]) for n in ("significance", f"p_{classes[0]}", "p_std"))
+        ax.errorbar(
+            x, p, spread, fmt=".", color=color, elinewidth=0.4, alpha=0.6, label=_shown(name)
+        )
     ax.set(xlabel=r"Detection significance ($\sigma$)", xscale="log", ylim=(-0.02, 1.02))
     ax.set_ylabel(f"Probability of {_shown(classes[0])}")
     ax.legend(loc="center right")

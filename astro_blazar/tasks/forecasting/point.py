@@ -280,7 +280,7 @@ class PointForecaster(Task):
                 value - values_at(value, previous),
                 np.hypot(error, values_at(error, previous)),
             )
-        columns = {}
+        columns: dict[str, Floats] = {}
         for prefix, series in [("", value), ("error_", error)][: 1 + self.uncertainties]:
             changes = {
                 "flux": transforms.compress(series, self.v_min_),
@@ -328,7 +328,7 @@ class PointForecaster(Task):
         return table, output
 
     def _export(self) -> tuple[dict[str, Any], estimators.Arrays]:
-        arrays = {}
+        arrays: estimators.Arrays = {}
         for horizon, models in self.estimators_.items():
             for number, model in enumerate(models.values()):
                 arrays |= estimators.export_estimator(self.model, model, f"{horizon}.{number}")

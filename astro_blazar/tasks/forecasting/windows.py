@@ -47,7 +47,9 @@ def paper_sample(
     detected = curves.is_detection(ts_min)
     previous = bins_before(curves, np.arange(len(detected)), 1)
     pairs = detected & values_at(detected, previous, False)
-    return (curves.count(detected) >= min_detections) & (curves.count(pairs) >= min_pairs)
+    return np.asarray(
+        (curves.count(detected) >= min_detections) & (curves.count(pairs) >= min_pairs)
+    )
 
 
 def class_groups(curves: LightCurveCollection) -> Texts:
@@ -107,8 +109,10 @@ class Windows:
     def bins_seen(self) -> Ints:
         """How many good bins each forecast can draw on."""
         seen = np.append(0, self.curves.is_good().cumsum())
-        return np.where(
-            self.origin < 0, 0, seen[self.origin + 1] - seen[self.curves.offsets[self.curve]]
+        return np.asarray(
+            np.where(
+                self.origin < 0, 0, seen[self.origin + 1] - seen[self.curves.offsets[self.curve]]
+            )
         )
 
     def table(self) -> QTable:
@@ -125,7 +129,7 @@ class Windows:
         """What was then measured, and what had last been measured before."""
         columns, detected = self.curves.columns, self.curves.is_detection(ts_min)
         names = [name for name in ("flux", "flux_err", "flux_ul") if name in columns]
-        fluxes = {name: columns[name][self.target] for name in names}
+        fluxes: dict[str, Floats] = {name: columns[name][self.target] for name in names}
         fluxes["last_flux"] = values_at(columns["flux"], self.origin)
         return {
             **{name: u.Quantity(values, self.curves.unit) for name, values in fluxes.items()},

@@ -67,4 +67,4 @@ def class_cuts(
     cuts = [precision_cut(*pair, precision) for pair in zip(probabilities.T, smooth.T, strict=True)]
     # Of well separated classes none may lie near the cut, which then belongs in the gap.
     below = [p[p < cut].max(initial=0) for p, cut in zip(probabilities.T, cuts, strict=True)]
-    return np.maximum((np.array(cuts) + below) / 2, lowest)
+    return np.asarray(np.maximum((np.array(cuts) + below) / 2, lowest))

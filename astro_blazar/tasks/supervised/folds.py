@@ -84,9 +84,10 @@ class FoldModels:
             dict.fromkeys(self.feature_names, absent) | dict(columns), self.feature_names
         )
 
-    def forget_folds(self) -> None:
-        """Keep only the model that saw everything."""
-        self.fitted, self.fold_of = {WHOLE: self.fitted[WHOLE]}, {}
+    def forget(self, prefix: str) -> None:
+        """Drop the names that start so, and the models that then answer for no source."""
+        self.fold_of = {name: n for name, n in self.fold_of.items() if not name.startswith(prefix)}
+        self.fitted = {number: self.fitted[number] for number in {*self.fold_of.values(), WHOLE}}
 
     def models_for(self, names: Texts) -> Ints:
         """Which model answers for each source."""

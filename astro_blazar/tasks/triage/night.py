@@ -119,7 +119,9 @@ class Night:
 
 def _directions(ra: Any, dec: Any) -> Floats:
     with np.errstate(invalid="ignore"):
-        return np.atleast_2d(erfa.s2c(np.radians(plain_array(ra)), np.radians(plain_array(dec))))
+        return np.asarray(
+            np.atleast_2d(erfa.s2c(np.radians(plain_array(ra)), np.radians(plain_array(dec))))
+        )
 
 
 def _elevation(sine: Any) -> Floats:

@@ -43,7 +43,7 @@ class State:
         usual = max(np.mean(detections), np.median(flux)) if len(detections) else np.inf
         recent = (each[-RECENT_BINS:] for each in (time, flux, flux * relative_error[known]))
         return cls(
-            *_last_step(*recent, usual=usual),
+            *_last_step(*recent, usual=float(usual)),
             percentile if curve.is_detection()[known][-1] else np.nan,
             fractional_variability(*measured),
         )
@@ -54,7 +54,7 @@ def fractional_variability(flux: Floats, error: Floats) -> float:
     if len(flux) < 2 or flux.mean() <= 0:
         return np.nan
     excess = flux.var(ddof=1) - np.mean(np.nan_to_num(error) ** 2)
-    return float(np.sqrt(max(excess, 0)) / flux.mean())
+    return float(np.sqrt(max(float(excess), 0)) / flux.mean())
 
 
 def _last_step(time: Floats, flux: Floats, error: Floats, *, usual: float) -> tuple[str, float]:

@@ -51,7 +51,7 @@ def gather(
     is_one = isinstance(entries, str | os.PathLike | Table | LightCurveCollection)
     if is_one or (isinstance(entries, SkyCoord) and entries.isscalar):
         entries = [entries]
-    parts, failures, targets = [], {}, []
+    parts, failures, targets = [], dict[str, str](), []
     for entry in entries:
         if isinstance(entry, Table | LightCurveCollection):
             parts.append(as_collection(entry))

@@ -17,7 +17,7 @@ from astro_blazar.tasks.base import Task
 from astro_blazar.tasks.binning import Binning
 from astro_blazar.tasks.estimators import Arrays
 from astro_blazar.tasks.supervised import calibration
-from astro_blazar.tasks.supervised.folds import N_FOLDS, WHOLE, FoldModels
+from astro_blazar.tasks.supervised.folds import N_FOLDS, FoldModels
 from astro_blazar.tasks.supervised.labels import require_examples
 from astro_blazar.tasks.supervised.scores import held_out_table, mean_scores
 from astro_blazar.tasks.variability import injection, plots, scores, self_teaching
@@ -92,7 +92,7 @@ class VariabilityDetector(Task):
         return self
 
     def predict(self, curves: Any) -> Result:
-        """Score each curve. One that was a labelled example gets its out-of-fold answer."""
+        """Score each curve. One that served in training gets its out-of-fold answer."""
         self._require_fitted()
         given = as_collection(curves)
         table = self._answers(self.binning_.conform(given))
@@ -232,11 +232,12 @@ class VariabilityDetector(Task):
         curves = self.noise_.corrected(curves)
         features = partial(feature_columns, features=self.features)
         lessons = self_teaching.lessons(curves, features, random)
-        self._fit_models(lessons.columns, lessons.is_variable.astype(int), lessons.host.astype(str))
-        # The examples were made up, so no real curve is among them.
-        self.models_.forget_folds()
+        self._fit_models(lessons.columns, lessons.is_variable.astype(int), lessons.host)
+        self.models_.forget(self_teaching.SIMULATED)
         self.classes_, self.variable_share_ = [CONSTANT, VARIABLE], 0.5
-        even_odds = self._probabilities(features(curves), np.full(len(curves), WHOLE))[:, 1]
+        even_odds = self._probabilities(features(curves), self.models_.models_for(curves.names))[
+            :, 1
+        ]
         self.variable_share_ = self_teaching.variable_share(even_odds)
         if self.purity is not None:
             p = self_teaching.with_share(even_odds, self.variable_share_)

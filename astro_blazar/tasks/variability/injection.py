@@ -17,7 +17,7 @@ _OUTLIER_SIGMAS = (3.0, 50.0)
 
 def log_uniform(random: np.random.Generator, limits: tuple[float, float], size: int) -> Floats:
     """Numbers spread evenly in their logarithm."""
-    return np.asarray(np.exp(random.uniform(*np.log(limits), size)))
+    return np.asarray(np.exp(random.uniform(np.log(limits[0]), np.log(limits[1]), size)))
 
 
 def with_flux(curves: LightCurveCollection, flux: Floats) -> LightCurveCollection:

@@ -11,8 +11,10 @@ from astro_blazar.tasks.estimators import Arrays
 from astro_blazar.utils import Bools, Floats, Texts, plain_array, row_dot
 
 MIN_EPOCHS = 4
-# White noise has 1/eta near 0.5 whatever its size, so this cut does not bias the scatter.
+# White noise of any size has 1/eta near 0.5, so this cut does not bias the scatter.
 _WHITE_INVERSE_ETA = 0.8
+# With fewer, a variable source often looks white by chance.
+_EPOCHS_TO_SHOW_MEMORY = 20
 _CURVES_PER_KNOT = 100
 _MAX_KNOTS = 10
 # The quoted errors count for as much as this many epochs of evidence.
@@ -41,7 +43,7 @@ class Summary:
     @property
     def looks_white(self) -> Bools:
         """Which curves show no plain correlation in time."""
-        return self.inverse_eta < _WHITE_INVERSE_ETA
+        return self.inverse_eta < np.minimum(_WHITE_INVERSE_ETA, 0.5 + 1.7 / np.sqrt(self.epochs))
 
     @property
     def is_mostly_constant(self) -> bool:
@@ -81,7 +83,8 @@ class NoiseModel:
     def fit(cls, curves: LightCurveCollection) -> Self:
         """Take the median excess of the curves that look like white noise."""
         summary, bands = Summary.of(curves), _bands(curves)
-        usable = summary.looks_white & (summary.excess > 0) & summary.is_mostly_constant
+        is_telling = summary.is_mostly_constant | (summary.epochs >= _EPOCHS_TO_SHOW_MEMORY)
+        usable = summary.looks_white & (summary.excess > 0) & is_telling
         knots = [] if usable.any() else [(_ALL_BANDS, 0.0, 1.0)]
         for band in [_ALL_BANDS, *np.unique(bands[usable]).tolist()] if usable.any() else []:
             rows = np.flatnonzero(usable & ((bands == band) | (band == _ALL_BANDS)))

@@ -30,8 +30,10 @@ def small_curves(
     for row, title, panel in zip(rows, titles, grid, strict=False):
         one = curves[[row]]
         one = one.select_bins(one.is_measurement())
-        points = (one.columns[name] for name in ("time", "flux", "flux_err"))
-        panel.errorbar(*points, fmt=".", color=BLUE, markersize=3, elinewidth=0.4, rasterized=True)
+        time, flux, error = (one.columns[name] for name in ("time", "flux", "flux_err"))
+        panel.errorbar(
+            time, flux, error, fmt=".", color=BLUE, markersize=3, elinewidth=0.4, rasterized=True
+        )
         panel.yaxis.set_inverted(curves.quantity == "magnitude")
         panel.set_title(literal(title), fontsize="small")
         panel.set_xlabel("Time (MJD)", fontsize="small")
@@ -52,7 +54,7 @@ def gallery(curves: LightCurveCollection, table: Table, ax: Axes, count: int = 9
 def probabilities(table: Table, cut: float, ax: Axes) -> None:
     """The histogram of the probability of variability."""
     p = plain_array(table["p_variable"])
-    ax.hist(p[np.isfinite(p)], 40, (0, 1), color=BLUE, log=bool(np.isfinite(p).any()))
+    ax.hist(p[np.isfinite(p)], 40, range=(0, 1), color=BLUE, log=bool(np.isfinite(p).any()))
     ax.axvline(min(cut, 1), color=RED, linestyle="--", label="cut")
     ax.set(xlabel="Probability of variability", ylabel="Curves")
     ax.legend()

@@ -11,11 +11,12 @@ from astro_blazar.lightcurves import LightCurveCollection
 from astro_blazar.tasks import estimators
 from astro_blazar.tasks.variability import injection
 from astro_blazar.tasks.variability.noise import Summary
-from astro_blazar.utils import Bools, Floats, Ints
+from astro_blazar.utils import Bools, Floats, Texts
 
 Features: TypeAlias = Callable[[LightCurveCollection], dict[str, Floats]]
 
 N_HOSTS = 2500
+SIMULATED = "simulated noise "
 #: Injected standard deviations, in units of the scatter between a curve's epochs.
 AMPLITUDE_RANGE = (1.0, 15.0)
 #: The variable share of a sample is estimated, within these bounds.
@@ -23,6 +24,8 @@ SHARE_RANGE = (0.01, 0.9)
 # Fewer real curves than this cannot show the model what constant ones look like.
 _MIN_REAL_HOSTS = 200
 _SCREENING_ROUNDS = 3
+# A curve that scatters by more than this many corrected errors is no example of a constant one.
+_MAX_HOST_EXCESS = 2.5
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,8 @@ class Lessons:
 
     columns: dict[str, Floats]
     is_variable: Bools
-    host: Ints
-    """Examples made from one curve share a number, so that they can share a fold."""
+    host: Texts
+    """The name of the real curve that each was made from, so that they share its fold."""
 
 
 def lessons(
@@ -43,18 +46,22 @@ def lessons(
     Those carry the survey's real faults, such as blends and seasonal offsets.
     """
     summary = Summary.of(curves)
-    has_real = len(curves) >= _MIN_REAL_HOSTS and summary.is_mostly_constant
+    white = np.flatnonzero(summary.looks_white & ~(summary.excess > _MAX_HOST_EXCESS))
+    has_real = 2 * len(white) > len(curves) >= _MIN_REAL_HOSTS
     drawn = random.integers(len(curves), size=N_HOSTS // 2 if has_real else N_HOSTS)
     simulated = injection.pure_noise(
         curves[drawn], summary.level[drawn], summary.noise[drawn], random
     )
+    # A few curves would not fill the folds, and simulated noise cannot give its host away.
+    simulated = simulated.replace(
+        sources={"name": np.char.add(SIMULATED, np.arange(len(drawn)).astype(str))}
+    )
     parts = [_pairs(simulated, features, random)]
     if has_real:
-        drawn = np.resize(random.permutation(len(curves)), N_HOSTS)
-        real = _pairs(curves[drawn], features, random)
+        real = _pairs(curves[np.resize(random.permutation(white), N_HOSTS)], features, random)
         quiet = np.tile(_quiet_hosts(real), 2)
         kept = {name: values[quiet] for name, values in real.columns.items()}
-        parts.append(Lessons(kept, real.is_variable[quiet], np.tile(drawn, 2)[quiet] + N_HOSTS))
+        parts.append(Lessons(kept, real.is_variable[quiet], real.host[quiet]))
     return Lessons(
         {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns},
         np.concatenate([part.is_variable for part in parts]),
@@ -81,7 +88,7 @@ def _pairs(hosts: LightCurveCollection, features: Features, random: np.random.Ge
     return Lessons(
         {name: np.concatenate([plain[name], varying[name]]) for name in plain},
         np.repeat([False, True], len(hosts)),
-        np.tile(np.arange(len(hosts)), 2),
+        np.tile(hosts.names, 2),
     )
 
 

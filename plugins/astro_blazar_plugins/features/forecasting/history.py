@@ -86,7 +86,7 @@ def compute(curves: LightCurveCollection, at: Ints, *, horizon: Any = 1) -> dict
             rows = np.where(steps >= 0, bins_before(curves, at, np.maximum(steps, 0)), -1)
             total += values_at(terms, rows, 0)
             weights += np.nan_to_num(values_at(weight, rows, 0))
-        return total / weights
+        return np.asarray(total / weights)
 
     excess = exposure - usual_exposure
     out["exposure_last_orbit_cycle"] = at_same_phase(excess, PRECESSION_DAYS, 1)

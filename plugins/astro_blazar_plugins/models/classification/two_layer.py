@@ -124,7 +124,9 @@ class TwoLayerPerceptron(ArrayClassifier):
         span = np.ptp(soft, axis=0)
         arrays.update(low=soft.min(axis=0), span=np.where(span > 0, span, 1))
         shapes = [(X.shape[1], self.hidden), (self.hidden, len(self.classes_))]
-        hidden, output = vars(self).pop("_start", [random.uniform(-1, 1, each) for each in shapes])
+        hidden, output = self.__dict__.pop(
+            "_start", [random.uniform(-1, 1, each) for each in shapes]
+        )
         self.stored_ = stored = StoredTwoLayer({**arrays, "hidden": hidden, "output": output})
         inputs, targets = stored.scaled(X), 2 * np.eye(len(self.classes_))[label] - 1
         return _Lesson(inputs[train], targets[train], inputs[check], targets[check], random)

@@ -22,8 +22,10 @@ class StoredMap(StoredModel):
         knots = self.arrays["knots"]
         if len(knots) == 2:
             # Far enough to stay outside the map, and near enough for single precision.
-            return np.clip(
-                (X - knots[0]) / np.where(knots[1] > knots[0], knots[1] - knots[0], 1), -99, 99
+            return np.asarray(
+                np.clip(
+                    (X - knots[0]) / np.where(knots[1] > knots[0], knots[1] - knots[0], 1), -99, 99
+                )
             )
         return np.column_stack(
             [np.interp(x, k, _RANK_KNOTS) for x, k in zip(X.T, knots.T, strict=True)]

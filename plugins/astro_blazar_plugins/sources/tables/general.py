@@ -127,7 +127,7 @@ def _fluxes(sheet: Sheet, roles: dict[str, str], unit: Any) -> dict[str, Any]:
         heading = roles[role]
         values = sheet.numbers(heading)
         if "%" in heading or str(sheet.units.get(heading)) == "%":
-            return values * np.abs(flux) / 100
+            return np.asarray(values * np.abs(flux) / 100)
         # A unit that does not fit the flux is a slip of the pen, as in "ph/cm^22/s".
         with suppress(InputError):
             if (own := unit_of(sheet, heading)) is not None:

@@ -95,7 +95,9 @@ def _bands(sheet: Sheet, roles: dict[str, str]) -> Texts:
         unit = f" {sheet.units[roles['e_min']]}" if roles["e_min"] in sheet.units else ""
         low, high = sheet.numbers(roles["e_min"]), sheet.numbers(roles.get("e_max"))
         index, first = group_rows(np.nan_to_num(low), np.nan_to_num(high))
-        return np.array([energy_band(low[row], high[row], unit) for row in first])[index]
+        return np.asarray(
+            np.array([energy_band(low[row], high[row], unit) for row in first])[index]
+        )
     return np.full(len(sheet), str(sheet.meta.get("band", "")))
 
 

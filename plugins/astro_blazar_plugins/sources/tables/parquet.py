@@ -146,7 +146,7 @@ def _rows(file: Any, wanted: list[str], start: int, stop: int) -> Any:
 
 def _points(table: Any, headings: set[str], time: str) -> dict[str, NDArray[Any]]:
     """The columns with one value a point. A source with no points gets one that is blank."""
-    plain, nested = {}, {}
+    plain, nested = {}, dict[str, tuple[Any, Any]]()
     for name, chunks in zip(table.column_names, table.columns, strict=True):
         column = chunks.combine_chunks()
         is_struct = pa.types.is_struct(column.type)

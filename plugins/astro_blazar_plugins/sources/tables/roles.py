@@ -123,7 +123,7 @@ def _ask(role: str, problem: str) -> str:
 def _given_heading(sheet: Sheet, role: str, heading: Any) -> str | None:
     check_choice("column role", role, ROLES)
     if heading is None or heading in sheet.columns:
-        return heading
+        return heading and str(heading)
     if isinstance(heading, int) and 0 <= heading < len(sheet.columns):
         return list(sheet.columns)[heading]
     return sheet.need(words(str(heading)))

@@ -61,7 +61,7 @@ class Sheet:
     @classmethod
     def from_table(cls, table: Table) -> Self:
         """Wrap an astropy table. A `Time` column becomes MJD."""
-        columns, units, meta = {}, {}, dict(table.meta)
+        columns, units, meta = {}, dict[str, Any](), dict(table.meta)
         for name, column in table.columns.items():
             if isinstance(column, Time):
                 columns[name], units[name] = plain_array(column.mjd), "MJD"

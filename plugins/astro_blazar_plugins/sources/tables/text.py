@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -120,7 +121,7 @@ def _body(lines: list[str], start: int, separator: str, headings: Row) -> Sheet:
         flat += row
         numbers.append(start + number)
     table = np.array(flat, dtype=object).reshape(-1, width)
-    columns = {}
+    columns: dict[str, Any] = {}
     for position, heading in enumerate(headings):
         if heading in columns and (columns[heading] != table[:, position]).any():
             raise InputError(f"has two columns named {heading!r}")

@@ -1,5 +1,7 @@
 """The WISE epochs in a Legacy Surveys catalog, where each row holds a source's whole curve."""
 
+from typing import Any
+
 import astropy.units as u
 import numpy as np
 from astropy.coordinates import SkyCoord
@@ -29,7 +31,11 @@ def read(sheet: Sheet, request: Request) -> LightCurveCollection:
     observed = weight > 0
     source, band, _ = np.nonzero(observed)
     bins = {"time": time[observed], "flux": flux[observed], "flux_err": weight[observed] ** -0.5}
-    described = {"name": position_names(SkyCoord(ra, dec, unit="deg")), "ra": ra, "dec": dec}
+    described: dict[str, Any] = {
+        "name": position_names(SkyCoord(ra, dec, unit="deg")),
+        "ra": ra,
+        "dec": dec,
+    }
     sources = {name: np.repeat(values, len(BANDS)) for name, values in described.items()}
     curves = LightCurveCollection.from_arrays(
         bins,
