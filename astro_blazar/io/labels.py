@@ -1,7 +1,5 @@
 """A user's table about the sources, such as their labels, joined to the curves."""
 
-import csv
-import io
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ from numpy.typing import NDArray
 from astro_blazar.errors import InputError
 from astro_blazar.io.calls import labelled
 from astro_blazar.io.limits import decode_text, read_bytes
+from astro_blazar.io.name_tables import find_names, is_blank, split_rows
 from astro_blazar.lightcurves import LightCurveCollection, name_key
 from astro_blazar.utils import PathLike, Texts, existing_path
 
@@ -24,33 +23,23 @@ def join_labels(curves: LightCurveCollection, path: PathLike) -> LightCurveColle
     leaves out get blanks. A column replaces any of the same name.
     """
     try:
-        header, rows = _rows(decode_text(read_bytes(existing_path(path))), curves)
+        rows = split_rows(decode_text(read_bytes(existing_path(path))))
+        top, key = find_names(rows, curves.__contains__)
+        if key is None:
+            raise InputError(f"no column holds the names of the curves, such as {curves.names[0]}")
+        if top is None:
+            raise InputError("the first row must name the columns, as in: name,label")
+        header, rows = [name.lower() for name in rows[top]], rows[top + 1 :]
         cells = {name: np.array([row[at] for row in rows]) for at, name in enumerate(header)}
-        key = max(cells, key=lambda name: sum(cell in curves for cell in cells[name].tolist()))
-        row_of = _row_of_each_curve(cells.pop(key), rows, curves)
-    except (InputError, csv.Error) as error:
-        raise labelled(str(path), InputError(error)) from error
+        row_of = _row_of_each_curve(np.array([row[key] for row in rows]), rows, curves)
+        del cells[header[key]]
+    except InputError as error:
+        raise labelled(str(path), error) from error
     sources = Table(curves.sources)
     for name, values in cells.items():
         if name and name not in ("name", "band"):
             sources[name] = _typed(np.append(values, "")[row_of])
     return curves.replace(sources=sources)
-
-
-def _rows(text: str, curves: LightCurveCollection) -> tuple[list[str], list[list[str]]]:
-    """The rows that name a source, and the header: the last full row of words above them."""
-    separator = max(",;\t", key=text.count)
-    lines = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
-    rows = [[cell.strip() for cell in row] for row in lines if "".join(row).strip()]
-    width = max(map(len, rows), default=0)
-    rows = [row + [""] * (width - len(row)) for row in rows]
-    first = next((at for at, row in enumerate(rows) if any(c in curves for c in row)), None)
-    if first is None:
-        raise InputError(f"no column holds the names of the curves, such as {curves.names[0]}")
-    if first == 0:
-        raise InputError("the first row must name the columns, as in: name,label")
-    top = max(range(first), key=lambda at: (sum(map(bool, rows[at])), -at))
-    return [name.lower() for name in rows[top]], rows[top + 1 :]
 
 
 def _row_of_each_curve(
@@ -68,6 +57,7 @@ def _row_of_each_curve(
 
 
 def _typed(cells: Texts) -> NDArray[Any]:
+    cells = np.array(["" if is_blank(cell) else cell for cell in cells.tolist()])
     for kind in (int, float):
         try:
             return np.where(cells == "", "nan", cells).astype(kind)

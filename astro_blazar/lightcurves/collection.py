@@ -233,7 +233,8 @@ class LightCurveCollection:
         chosen = [
             row
             for row, its_band in zip(rows, bands, strict=True)
-            if band is None or name_key(its_band) == name_key(band)
+            if band in (None, its_band)
+            or (band not in bands and name_key(its_band) == name_key(band or ""))
         ]
         if len(chosen) == 1:
             return chosen[0]

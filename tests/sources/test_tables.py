@@ -168,3 +168,17 @@ def test_a_mangled_file_ends_in_curves_or_an_input_error(content, edits):
         assert "curve.csv" in str(error)
     else:
         assert np.isfinite(curves.columns["flux"][curves.is_measurement()]).all()
+
+
+def test_case_tells_r_from_capital_r_but_not_zg_from_capital_zg():
+    rows = (f"{band},{58000 + n},15,0.1" for n, band in enumerate(["r", "R", "zg", "ZG"]))
+    curves = read("\n".join(["filter,mjd,mag,magerr", *rows]))
+    assert (list(curves.sources["band"]), list(curves.lengths)) == (["r", "R", "zg"], [1, 1, 2])
+    assert curves["curve", "R"].time.mjd[0] == 58001
+
+
+@pytest.mark.parametrize("blank", ["", "n/a", "#DIV/0!", "?"])
+def test_labels_join_by_name_and_a_blank_is_no_label(blank, tmp_path):
+    (labels := tmp_path / "l.csv").write_text(f"My;list\nVariable;Name\n1.0;B\n{blank};a\n")
+    curves = read("name,mjd,flux\na,58000,1\nb,58000,1\n", labels=labels)
+    np.testing.assert_array_equal(curves.sources["variable"], [np.nan, 1])

@@ -107,7 +107,7 @@ def test_a_watchlist_is_refreshed_ranked_and_explained(server, tmp_path):
     assert (len(rows), result.metrics["n_ranked"]) == (6, 2)
     assert (rows["3C 279"]["state"], rows["3C 279"]["horizon"]) == ("rising", 1)
     assert (rows["Mkn 421"]["cadence"], rows["Mkn 421"]["horizon"]) == ("daily", 4)
-    assert rows["Mkn 421"]["tev_name"].startswith("TeV")
+    assert rows["Mkn 421"]["tev_name"] == "Markarian 421"
     causes = {
         "PKS 2155-304": "too low",
         "Mkn 501": "too old",

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from astro_blazar.errors import InputError
+from astro_blazar.io.name_tables import is_blank
 from astro_blazar.lightcurves import LightCurveCollection
 from astro_blazar.utils import Ints, Texts, check_choice, plain_array
 
 UNLABELLED = -1
-_BLANKS = ("", "nan", "none", "--", "unknown", "uncertain")
+_UNDECIDED = ("unknown", "uncertain")
 
 
 def label_texts(curves: LightCurveCollection, labels: Any) -> Texts:
@@ -22,7 +23,9 @@ def label_texts(curves: LightCurveCollection, labels: Any) -> Texts:
     if values.shape != (len(curves),):
         raise InputError(f"expected {len(curves)} labels, one a curve; found {values.size}")
     cells = (f"{c:g}" if isinstance(c, float) else str(c).strip() for c in values.tolist())
-    texts = np.array(["" if cell.lower() in _BLANKS else cell for cell in cells], dtype=str)
+    texts = np.array(
+        ["" if is_blank(c) or c.lower() in _UNDECIDED else c for c in cells], dtype=str
+    )
     return np.where(getattr(labels, "mask", False) if np.ma.is_masked(labels) else False, "", texts)
 
 

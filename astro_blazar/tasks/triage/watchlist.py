@@ -15,7 +15,6 @@ from astro_blazar.errors import AstroBlazarError, InputError, UnknownNameError
 from astro_blazar.io import (
     as_collection,
     decode_text,
-    describe_sources,
     load,
     read,
     read_bytes,
@@ -23,6 +22,7 @@ from astro_blazar.io import (
     target_label,
 )
 from astro_blazar.io.loading import PARALLEL_REQUESTS
+from astro_blazar.io.name_tables import find_names, is_name_heading, split_rows
 from astro_blazar.io.reading import files_in, looks_like_path
 from astro_blazar.lightcurves import LightCurveCollection
 from astro_blazar.utils import plain_array, thread_map
@@ -31,7 +31,6 @@ DEFAULT_SIZE = 30
 #: Above this, 4FGL-DR4 calls a source variable at 99% confidence.
 VARIABLE_INDEX = 27.69
 _MAX_LIST_BYTES = 2**20
-_HEADINGS = re.compile(r"(source|target|object)?[ _]?(names?)?s?", re.IGNORECASE)
 
 
 def default_watchlist() -> list[str]:
@@ -95,12 +94,16 @@ def _download(target: Any) -> LightCurveCollection | str:
 
 
 def _names_in(file: Path) -> list[str]:
-    """The first cell of each line, if the file is a list of names rather than a faulty curve."""
+    """The names in a list of sources, or none if the file is rather a faulty curve."""
     try:
-        lines = decode_text(read_bytes(file, _MAX_LIST_BYTES)).lstrip("\ufeff").splitlines()
+        text = decode_text(read_bytes(file, _MAX_LIST_BYTES))
+        rows = split_rows(re.sub(r"#.*|```.*", "", text))
     except InputError:
         return []
-    cells = [re.split(r"[,;\t#]", line)[0].strip(" \"'") for line in lines]
-    names = [cell for cell in cells if not _HEADINGS.fullmatch(cell)]
-    is_list = 2 * len(set(names)) > len(names) and "ra" in describe_sources(names)
-    return names if is_list else []
+    top, key = find_names(rows, load("4fgl-dr4").__contains__)
+    if key is None:
+        return []
+    # Without a heading, what stands above the first known name may be a misspelt one.
+    start = top + 1 if top is not None and is_name_heading(rows[top][key]) else 0
+    names = [row[key] for row in rows[start:] if row[key]]
+    return names if 2 * len(set(names)) > len(names) else []

@@ -1,0 +1,1 @@
+"""Speed beside peers, and scores on real data. Run ``python -m benchmarks --help``."""

@@ -1,0 +1,113 @@
+"""Timing, memory, and the inputs that several cases share."""
+
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import astropy.units as u
+import numpy as np
+import psutil
+
+import astro_blazar as ab
+
+TEST_FROM = 58458
+_scratch = tempfile.TemporaryDirectory()
+SCRATCH = Path(_scratch.name)
+
+
+@dataclass
+class Timing:
+    seconds: float
+    megabytes: float
+    """The peak of resident memory above what the process held before, children included."""
+    value: object
+
+
+def measure(work, repeats=5):
+    """The best of ``repeats`` runs. Memory is watched in the first."""
+    me, done = psutil.Process(), threading.Event()
+
+    def resident():
+        return sum(each.memory_info().rss for each in (me, *me.children(recursive=True)))
+
+    seen = [resident()]
+
+    def watch():
+        while not done.wait(0.02):
+            with suppress(psutil.Error):
+                seen.append(resident())
+
+    watcher, seconds = threading.Thread(target=watch), []
+    watcher.start()
+    for _ in range(repeats):
+        start = time.perf_counter()
+        try:
+            value = work()
+        finally:
+            seconds.append(time.perf_counter() - start)
+            done.set()
+            watcher.join()
+    return Timing(min(seconds), (max(seen) - seen[0]) / 2**20, value)
+
+
+def report(work, ours, peer_name, peer, target, note=""):
+    """A target under one is the most time allowed, as a share of which we print ours."""
+    ratio = peer.seconds / ours.seconds
+    shown = (
+        f"{ratio:.1f}x faster, target {target}x"
+        if target >= 1
+        else (f"{1 / ratio:.2f}x its time, target {1 / target:.1f}x")
+    )
+    print(
+        f"{work}: {ours.seconds:.3f} s, {ours.megabytes:.0f} MB; {peer_name} {peer.seconds:.3f} s, "
+        f"{peer.megabytes:.0f} MB; {shown}: {'met' if ratio >= target else 'MISSED'}. {note}",
+        flush=True,
+    )
+
+
+def python(*words):
+    subprocess.run([sys.executable, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
+
+
+def data():
+    return Path(os.environ.get("ASTRO_BLAZAR_TEST_DATA") or sys.exit("set ASTRO_BLAZAR_TEST_DATA"))
+
+
+@cache
+def lcr_folder(cadence):
+    with tarfile.open(data() / "lcr" / f"{cadence}.tar.xz") as archive:
+        archive.extractall(SCRATCH, filter="data")
+    return SCRATCH / cadence
+
+
+@cache
+def lcr_sample(cadence):
+    curves = ab.read(lcr_folder(cadence))
+    return curves[ab.paper_sample(curves)]
+
+
+@cache
+def crts():
+    return ab.read(data() / "optical-infrared" / "crts_mantra")
+
+
+def noise_curves(lengths, seed=0):
+    """Magnitudes of these lengths, of which every tenth curve varies."""
+    random = np.random.default_rng(seed)
+    curve = np.repeat(np.arange(len(lengths)), lengths)
+    time = 55000 + random.uniform(0.5, 1, len(curve)).cumsum() * 200
+    time -= np.repeat(time[np.cumsum(lengths) - lengths] - 55000, lengths)
+    time = 55000 + (time - 55000) * np.repeat(15 / np.asarray(lengths), lengths)
+    error = random.uniform(0.02, 0.06, len(curve))
+    flux = random.normal(17, error) + 0.2 * (curve % 10 == 0) * np.sin(time / 300 + curve)
+    columns = {"time": time, "flux": flux, "flux_err": error}
+    names = {"name": np.arange(len(lengths)).astype(str)}
+    return ab.LightCurveCollection.from_arrays(columns, names, curve_index=curve, unit=u.mag)
