@@ -1,4 +1,4 @@
-"""Time the product beside its peers, or measure its scores, on the data in ASTRO_BLAZAR_TEST_DATA."""
+"""Time the product beside its peers, or score it, on the data in ASTRO_BLAZAR_TEST_DATA."""
 
 import argparse
 import os

@@ -79,20 +79,28 @@ def _som_peers():
 
 
 def som():
-    """Each peer runs 20 epochs; numbasom, which is on-line, makes 60,000 updates."""
+    """Each peer runs 20 epochs; numbasom, which is on-line, makes 60,000 updates.
+
+    We run the fewest passes that reach its quantization error.
+    """
     for size in (6647, 100_000):
         curves = simulate(size, np.random.default_rng(0))
         sample = Sample.of(curves, curves.sources["variable"], 0)
         X = sample.inputs()
         X = np.minimum(X, np.quantile(X, 0.99, axis=0))
         X = (X - X.min(axis=0)) / np.ptp(X, axis=0)
-        fit = SelfOrganisingMap(clip=0, random_state=0).fit
-        ours = measure(lambda fit=fit, X=X, y=sample.is_variable: fit(X, y))
         for name, train in _som_peers().items():
             train(X[:500], 2)
             theirs = measure(lambda train=train, X=X: train(X, 20), 1)
             error = pairwise_distances_argmin_min(X, theirs.value.reshape(900, -1))[1].mean()
-            note = f"Quantization error {ours.value.quantization_error_:.4f} against {error:.4f}."
+            for passes in (3, 5, 10, 20):
+                fit = SelfOrganisingMap(passes=passes, clip=0, random_state=0).fit
+                ours = measure(lambda fit=fit, X=X, y=sample.is_variable: fit(X, y))
+                if ours.value.quantization_error_ <= error:
+                    break
+            note = (
+                f"{passes} passes, error {ours.value.quantization_error_:.4f} against {error:.4f}."
+            )
             report(f"30 x 30 SOM, {size:,} rows", ours, name, theirs, 3, note)
 
 

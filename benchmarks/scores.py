@@ -30,9 +30,8 @@ def forecasts():
         for mode in ("direct", "differences"):
             floor = None if name == "daily" else 1e-8
             paper = ab.PointForecaster(mode=mode, v_min=floor, random_state=0)
-            print(
-                f"The forest, {mode}: skill {paper.backtest(curves, test_from).metrics['skill']:.3f}"
-            )
+            skill = paper.backtest(curves, test_from).metrics["skill"]
+            print(f"The forest, {mode}: skill {skill:.3f}")
 
 
 def random_walk():
@@ -48,9 +47,7 @@ def random_walk():
         errors += list(np.abs(forecast - ln_flux)[pairs])
         persistence += list(np.abs(np.diff(ln_flux, prepend=0))[pairs])
     mae, baseline = np.mean(errors), np.mean(persistence)
-    print(
-        f"Random walk, {len(errors)} pairs: MAE {mae:.3f}, persistence {baseline:.3f}, skill {1 - mae / baseline:.3f}"
-    )
+    print(f"Random walk, {len(errors)} pairs: MAE {mae:.3f}, persistence {baseline:.3f}")
 
 
 def _walk_forecasts(time, value, error):
@@ -101,7 +98,8 @@ def classes():
         }
         print(
             f"3FGL BCUs {found.metrics}; the {solved.sum()} classified since: AUC "
-            f"{auc(is_bll, table['p_bll']):.3f}, photon index {auc(is_bll, index):.3f}, precision {right}"
+            f"{auc(is_bll, table['p_bll']):.3f}, photon index {auc(is_bll, index):.3f}, "
+            f"precision {right}"
         )
     _show("HSP", ab.hsp_shortlist(validate=True, random_state=0))
 

@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from astro_blazar.lightcurves.collection import LightCurveCollection
 from astro_blazar.utils import Bools, Floats, Ints, thread_map
 
 # Small enough to stay in the processor's cache, large enough to hide the cost of each call.
-BLOCK_BINS = 2**16
+BLOCK_BINS = 2**17
 _MAX_PADDING = 1.25
+_NARROW = 32
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,22 @@ class Block:
     def _padding(self) -> Bools:
         return np.arange(self.count[0], self.width) >= self.count[:, None]
 
+    @cached_property
+    def _row_starts(self) -> Ints:
+        return np.arange(len(self.count)) * self.width
+
     def take(self, values: Any, fill: Any) -> Any:
         """A copy of one column of the collection, with ``fill`` as the padding."""
         last_start = len(values) - self.width
-        taken = sliding_window_view(values, self.width)[np.minimum(self.starts, last_start)]
-        for row in np.flatnonzero(self.starts > last_start).tolist():
-            taken[row] = np.roll(taken[row], last_start - self.starts[row])
+        # As one item each, rows are copied whole, and far faster than number by number.
+        values = np.ascontiguousarray(values)
+        row = np.dtype((np.void, self.width * values.itemsize))
+        windows = np.ndarray(last_start + 1, row, values, strides=values.strides)
+        taken = (
+            windows[np.minimum(self.starts, last_start)].view(values.dtype).reshape(-1, self.width)
+        )
+        for at in np.flatnonzero(self.starts > last_start).tolist():
+            taken[at] = np.roll(taken[at], last_start - self.starts[at])
         return self.pad(taken, fill)
 
     def pad(self, rectangle: Any, fill: Any) -> Any:
@@ -56,23 +66,30 @@ class Block:
 
     def at(self, rectangle: Floats, position: Any) -> Floats:
         """Each row's value at its own whole-number position."""
-        return np.asarray(rectangle.take(np.arange(0, rectangle.size, self.width) + position))
+        return np.asarray(rectangle.take(self._row_starts + position))
 
     def highest(self, rectangle: Floats) -> Floats:
         """Each row's greatest value. The padding is overwritten."""
-        return self._extreme(self.pad(rectangle, -np.inf), np.argmax)
+        return self._extreme(self.pad(rectangle, -np.inf), np.maximum)
 
     def lowest(self, rectangle: Floats) -> Floats:
         """Each row's least value. The padding is overwritten."""
-        return self._extreme(self.pad(rectangle, np.inf), np.argmin)
+        return self._extreme(self.pad(rectangle, np.inf), np.minimum)
 
-    def _extreme(self, rectangle: Floats, find: Any) -> Floats:
-        # Along short rows NumPy finds the place of an extreme much faster than its value.
-        return self.at(rectangle, find(rectangle, axis=1))
+    def _extreme(self, rectangle: Floats, pick: np.ufunc) -> Floats:
+        # NumPy pays a fixed cost for each row, which only long rows make up for.
+        if self.width < _NARROW:
+            return np.asarray(pick.reduce(np.ascontiguousarray(rectangle.T)))
+        return np.asarray(pick.reduceat(rectangle.ravel(), self._row_starts))
 
     def median(self, rectangle: Floats) -> Floats:
         """Each row's median. The rectangle is left sorted."""
-        return self.quantile(self.sorted(rectangle), 0.5)
+        return self.middle(self.sorted(rectangle), self.count - 1)
+
+    def middle(self, ordered: Floats, first_plus_last: Ints) -> Floats:
+        """The median of a stretch of each sorted row, given by the sum of its end positions."""
+        low, high = first_plus_last >> 1, (first_plus_last + 1) >> 1
+        return (self.at(ordered, low) + self.at(ordered, high)) / 2
 
     def quantile(self, ordered: Floats, share: float) -> Floats:
         """A quantile of each sorted row, interpolated as `numpy.quantile` does."""
@@ -93,12 +110,16 @@ def map_blocks(
 
     Every bin counts, so first drop the unwanted ones with `~LightCurveCollection.select_bins`.
     """
-    out = {name: np.full(len(curves), np.nan) for name in names}
+    out = {name: np.empty(len(curves)) for name in names}
+    too_short = np.flatnonzero(curves.lengths < max(min_bins, 1))
+    for values in out.values():
+        values[too_short] = np.nan
 
     def run(block: Block) -> None:
         with np.errstate(divide="ignore", invalid="ignore"):
-            for name, values in formula(block).items():
-                out[name][block.rows] = values
+            found = formula(block)
+        for name in names:
+            out[name][block.rows] = found[name]
 
     thread_map(run, list(_blocks(curves, min_bins, block_bins)))
     return out

@@ -18,7 +18,7 @@ import numpy as np
 
 from astro_blazar import LightCurveCollection
 from astro_blazar.lightcurves import Block, map_blocks
-from astro_blazar.utils import Floats, Ints, row_dot
+from astro_blazar.utils import Floats, row_dot
 
 NAMES = (
     *("chi2", "weighted_std", "mad", "iqr", "roms"),
@@ -75,13 +75,8 @@ def _estimators(all_values: Floats, all_errors: Floats, block: Block) -> dict[st
 def _half_medians_apart(block: Block, ordered: Floats, median: Floats) -> Floats:
     """Values equal to the median belong to the lower half."""
     lower = (block.count + 1) // 2
-    if len(tied := np.flatnonzero(block.at(ordered, lower) == median)):
-        lower[tied] = np.count_nonzero(ordered[tied] <= median[tied, None], axis=1)
-
-    def middle(first: Ints | int, last: Ints) -> Floats:
-        return (
-            block.at(ordered, (first + last) >> 1) + block.at(ordered, (first + last + 1) >> 1)
-        ) / 2
-
+    if (block.at(ordered, lower) == median).any():
+        first_above = (ordered > median[:, None]).argmax(axis=1)
+        lower = np.where(first_above > 0, first_above, block.count)
     last = block.count - 1
-    return middle(np.minimum(lower, last), last) - middle(0, lower - 1)
+    return block.middle(ordered, np.minimum(lower, last) + last) - block.middle(ordered, lower - 1)
