@@ -10,7 +10,8 @@ from astro_blazar.utils import Floats, thread_map
 
 from .stored import StoredModel
 
-_ROWS_PER_BLOCK = 512
+_ROWS_PER_BLOCK = 1024
+_STEPS_PER_CHECK = 4
 
 
 def regressor() -> Any:
@@ -65,26 +66,31 @@ class StoredForest(StoredModel):
         # A child before its parent would make prediction loop for ever.
         if not ((children[nodes] > nodes[:, None]) & (children[nodes] < len(children))).all():
             raise ValueError("the nodes do not form trees")
+        # A leaf leads to itself, so rows that have arrived need not be set aside at every step.
+        own = np.arange(len(children))[:, None]
+        self._next = np.where(self._is_split[:, None], children, own).ravel()
+        self._feature = np.maximum(arrays["feature"], 0).astype(int)
 
     def outputs(self, X: Floats) -> Floats:
         """The mean of the trees' leaves."""
         # scikit-learn compares single-precision inputs with its thresholds.
-        blocks = np.array_split(X.astype(np.float32), len(X) // _ROWS_PER_BLOCK + 1)
+        blocks = np.array_split(X.astype(np.float32, order="C"), len(X) // _ROWS_PER_BLOCK + 1)
         return np.concatenate(thread_map(self._mean_leaf, blocks))
 
     def _mean_leaf(self, X: Floats) -> Floats:
-        arrays = self.arrays
-        n_trees = len(arrays["roots"])
-        node = np.repeat(arrays["roots"], len(X))
-        row = np.tile(np.arange(len(X)), n_trees)
-        walking = np.flatnonzero(self._is_split[node])
+        arrays, has_gaps = self.arrays, np.isnan(X).any()
+        leaf = np.repeat(arrays["roots"], len(X))
+        walking, node = np.arange(len(leaf)), leaf
+        row_start = np.tile(np.arange(len(X)) * X.shape[1], len(arrays["roots"]))
         while len(walking):
-            at = node[walking]
-            value = X[row[walking], arrays["feature"][at]]
-            goes_right = value > arrays["threshold"][at]
-            if (missing := np.isnan(value)).any():
-                goes_right[missing] = ~arrays["missing_goes_left"][at[missing]]
-            node[walking] = at = arrays["children"][at, goes_right.view(np.int8)]
-            walking = walking[self._is_split[at]]
-        leaves = arrays["value"][node].reshape(n_trees, len(X), arrays["value"].shape[1])
-        return np.asarray(leaves.mean(axis=0))
+            for _ in range(_STEPS_PER_CHECK):
+                value = X.take(row_start + self._feature.take(node))
+                goes_right = value > arrays["threshold"].take(node)
+                if has_gaps:
+                    goes_right |= np.isnan(value) & ~arrays["missing_goes_left"].take(node)
+                node = self._next.take(2 * node + goes_right)
+            leaf[walking] = node
+            still = np.flatnonzero(self._is_split.take(node))
+            walking, node, row_start = walking.take(still), node.take(still), row_start.take(still)
+        values = arrays["value"].take(leaf.reshape(len(arrays["roots"]), len(X)), axis=0)
+        return np.asarray(values.mean(axis=0))

@@ -20,6 +20,7 @@ from ..stored import StoredModel, nested, part_of, standardised, standardiser
 
 # Trees give exact zeros, which must not overrule the other members.
 _FLOOR = 0.003
+_ROWS_PER_BLOCK = 2048
 
 
 class StoredEnsemble(StoredModel):
@@ -35,9 +36,16 @@ class StoredEnsemble(StoredModel):
     def member_probabilities(self, X: Floats) -> list[Floats]:
         """Each member's own answer."""
         X = standardised(X, self.arrays)
-        nearness = rbf_kernel(X, self.arrays["landmarks"], gamma=float(self.arrays["gamma"]))
-        plain = (self._linear, self._network, self._trees)
-        return [*(member.outputs(X) for member in plain), self._kernel.outputs(nearness)]
+        blocks = np.array_split(X, len(X) // _ROWS_PER_BLOCK + 1)
+        by_kernel = np.concatenate([self._by_kernel(block) for block in blocks])
+        return [
+            *(each.outputs(X) for each in (self._linear, self._network, self._trees)),
+            by_kernel,
+        ]
+
+    def _by_kernel(self, X: Floats) -> Floats:
+        landmarks, gamma = self.arrays["landmarks"], float(self.arrays["gamma"])
+        return self._kernel.outputs(rbf_kernel(X, landmarks, gamma=gamma))
 
     def outputs(self, X: Floats) -> Floats:
         """The members' normalised geometric mean."""
