@@ -36,18 +36,24 @@ def forecasts():
 
 def random_walk():
     """A damped random walk in ln flux, fitted to each source's training bins."""
+    for bins in ("all good bins", "detections"):
+        _random_walk(bins)
+
+
+def _random_walk(bins):
     curves, errors, persistence = on_grid(harness.lcr_sample("3day")), [], []
     for index in range(len(curves)):
         one = curves[[index]]
         (ln_flux, error), time = best_estimates(one), one.columns["time"]
-        known, detected = np.isfinite(ln_flux), one.is_detection()
+        detected = one.is_detection()
+        known = detected if bins == "detections" else np.isfinite(ln_flux)
         forecast = np.full(len(time), np.nan)
         forecast[known] = _walk_forecasts(time[known], ln_flux[known], error[known])
         pairs = detected & np.append(False, detected[:-1]) & (time >= harness.TEST_FROM)
         errors += list(np.abs(forecast - ln_flux)[pairs])
         persistence += list(np.abs(np.diff(ln_flux, prepend=0))[pairs])
     mae, baseline = np.mean(errors), np.mean(persistence)
-    print(f"Random walk, {len(errors)} pairs: MAE {mae:.3f}, persistence {baseline:.3f}")
+    print(f"Random walk on {bins}, {len(errors)} pairs: MAE {mae:.3f}, persistence {baseline:.3f}")
 
 
 def _walk_forecasts(time, value, error):
@@ -59,6 +65,8 @@ def _walk_forecasts(time, value, error):
         return gp
 
     past = time < harness.TEST_FROM
+    if past.sum() < 5:
+        return np.append(np.nan, value[:-1])
     start, bounds = [-1, -3.5, -4, value[past].mean()], [(-8, 3), (-9, 1), (-10, 0), (-25, -10)]
     best = minimize(lambda p: -process(p, past).log_likelihood(value[past]), start, bounds=bounds).x
     # Its Kalman filter gives each bin's forecast from the earlier ones.
@@ -94,7 +102,8 @@ def classes():
         is_bll, table = truth[solved] == "bll", found.table[solved]
         index = -np.asarray(bcus.sources["photon_index"])[solved]
         right = {
-            c: np.mean(truth[solved][table["label"] == c] == c).round(3) for c in task.classes_
+            c: np.mean(truth[solved][table["label"] == c] == c).round(3).item()
+            for c in task.classes_
         }
         print(
             f"3FGL BCUs {found.metrics}; the {solved.sum()} classified since: AUC "

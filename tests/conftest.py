@@ -25,6 +25,7 @@ DATA_VARIABLE = "ASTRO_BLAZAR_TEST_DATA"
 
 def pytest_addoption(parser):
     parser.addoption("--remote-data", action="store_true", help="also test the real services")
+    parser.addoption("--save-figures", metavar="FOLDER", help="keep the tutorials' figures")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -164,3 +164,10 @@ def test_daily_curves_beat_persistence_and_the_forest(data):
     curves = ab.read(data / "monitored", pattern="*_86400.lc")
     ours, paper = (t(random_state=0).backtest(curves) for t in (ab.Forecaster, ab.PointForecaster))
     assert ours.metrics["skill"] > max(paper.metrics["skill"], 0)
+
+
+def test_a_fit_on_one_source_is_not_overconfident(archive_3day):
+    curves = archive_3day[archive_3day.count(archive_3day.is_detection()) > 400][:10]
+    each = [ab.Forecaster(random_state=0).backtest(curves[[n]]).metrics for n in range(10)]
+    assert np.mean([scores["coverage90"] for scores in each]) > 0.85
+    assert np.mean([scores["skill"] for scores in each]) > 0

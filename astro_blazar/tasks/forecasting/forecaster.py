@@ -37,6 +37,8 @@ MIN_TRAINING_DETECTIONS = 30
 MAX_TRAINING_ROWS = 300_000
 # The horizons other than 1 share as many training rows as that one has.
 _HORIZON_SHARES = np.append(1, np.full(MAX_HORIZON - 1, 1 / (MAX_HORIZON - 1))) / 2
+# More would repeat the same bins, which a model takes for more evidence.
+_ROWS_PER_BIN = 2
 _ROWS_PER_BATCH = 100_000
 _HEADLINE = ("name", "common_name", "time", "outlook", "p_detect", "p_above", "threshold", "note")
 
@@ -238,7 +240,7 @@ class Forecaster(Task):
         good = curves.is_good()
         # Most bins of most sources are limits after limits; a sample of those says as much.
         activity = np.nan_to_num(running_means(curves, [detected], good, 8)[0][0]) ** 0.5 + 0.03
-        size = min(MAX_TRAINING_ROWS, 2 * MAX_HORIZON * len(good))
+        size = min(MAX_TRAINING_ROWS, _ROWS_PER_BIN * len(good))
         marks = (np.arange(size) + random.random()) * activity.sum() / size
         origin = np.searchsorted(activity.cumsum(), marks).clip(max=len(good) - 1)
         steps = random.choice(np.arange(1, MAX_HORIZON + 1), size, p=_HORIZON_SHARES)

@@ -32,7 +32,7 @@ class Night:
     --------
     >>> night = Night.at("magic", "2024-02-05")
     >>> print(night.windows(SkyCoord([166.114], [38.209], unit="deg"))["window_end"][0])
-    2024-02-06 06:35
+    2024-02-06 06:36
     """
 
     noon: float

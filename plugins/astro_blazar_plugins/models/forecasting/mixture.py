@@ -31,6 +31,9 @@ class OrdinalMixtureClassifier(ArrayClassifier):
         Of Adam, whose rate falls to zero along the way.
     weight_decay
         Its strength for 100,000 rows. Fewer rows get more.
+    shrinkage
+        The precision of a Gaussian prior on the output weights. It holds a small sample's model
+        near one distribution for all rows, and fades as rows are added.
     """
 
     def __init__(
@@ -44,6 +47,7 @@ class OrdinalMixtureClassifier(ArrayClassifier):
         batch_size: int = 1024,
         learning_rate: float = 0.006,
         weight_decay: float = 1.0,
+        shrinkage: float = 2000.0,
         random_state: Any = None,
     ) -> None:
         self.censored_class = censored_class
@@ -54,6 +58,7 @@ class OrdinalMixtureClassifier(ArrayClassifier):
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
+        self.shrinkage = shrinkage
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -107,6 +112,12 @@ class OrdinalMixtureClassifier(ArrayClassifier):
         layers(decay)["direct"][:] *= 0.1
         layers(decay)["direct"][-1] = 0
         batch = min(self.batch_size, max(len(X) // 16, 32))
+        prior = np.zeros_like(flat)
+        for name in ("output", "direct"):
+            layers(prior)[name][:] = self.shrinkage * batch / len(X)
+            # Whether a row is censored follows from its inputs far more strongly than its class.
+            layers(prior)[name][:, 0] *= 0.05
+        layers(prior)["direct"][-1] = 0
         n_steps = min(self.n_steps, max(12 * len(X) // batch, 200))
         for step in range(1, n_steps + 1):
             rows = random.integers(len(X), size=batch)
@@ -121,6 +132,7 @@ class OrdinalMixtureClassifier(ArrayClassifier):
             slope = slope @ weights["second"].T
             slope *= first > 0
             np.matmul(inputs.T, slope, out=gradients["first"])
+            gradient += prior * flat
             mean += (1 - _ADAM_MEMORIES[0]) * (gradient - mean)
             square += (1 - _ADAM_MEMORIES[1]) * (gradient**2 - square)
             rate = self.learning_rate * min(10 * step / n_steps, 1.1 * (1 - step / n_steps))
