@@ -1,6 +1,7 @@
 """Time the product beside its peers, or score it, on the data in ASTRO_BLAZAR_TEST_DATA."""
 
 import argparse
+import multiprocessing
 import os
 import platform
 
@@ -25,4 +26,7 @@ if __name__ == "__main__":
     print(f"{platform.machine()}, two cores, {memory:.0f} GiB, Python {platform.python_version()}")
     for name in names:
         for case in GROUPS.get(name) or [cases[name]]:
-            case()
+            # A process of its own keeps one case's imports and memory from the next.
+            process = multiprocessing.get_context("spawn").Process(target=case)
+            process.start()
+            process.join()

@@ -1,5 +1,6 @@
 """Timing, memory, and the inputs that several cases share."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -47,6 +48,8 @@ def measure(work, repeats=5):
 
     watcher, seconds = threading.Thread(target=watch), []
     watcher.start()
+    # As in timeit: the collector would slow a side that makes many objects by what else is loaded.
+    gc.disable()
     for _ in range(repeats):
         start = time.perf_counter()
         try:
@@ -55,6 +58,7 @@ def measure(work, repeats=5):
             seconds.append(time.perf_counter() - start)
             done.set()
             watcher.join()
+    gc.enable()
     return Timing(min(seconds), (max(seen) - seen[0]) / 2**20, value)
 
 

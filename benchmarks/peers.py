@@ -93,11 +93,12 @@ def som():
             train(X[:500], 2)
             theirs = measure(lambda train=train, X=X: train(X, 20), 1)
             error = pairwise_distances_argmin_min(X, theirs.value.reshape(900, -1))[1].mean()
-            for passes in (3, 5, 10, 20):
+            for passes in (3, 5, 10, 20, 40, 80):
                 fit = SelfOrganisingMap(passes=passes, clip=0, random_state=0).fit
                 ours = measure(lambda fit=fit, X=X, y=sample.is_variable: fit(X, y))
                 if ours.value.quantization_error_ <= error:
                     break
+            assert ours.value.quantization_error_ <= error, f"{name} reaches a lower error"
             note = (
                 f"{passes} passes, error {ours.value.quantization_error_:.4f} against {error:.4f}."
             )
@@ -231,9 +232,11 @@ def startup():
         "astro-blazar plugins": (1.3, "-m", "astro_blazar", "plugins"),
         "astro-blazar forecast": (2.5, "-m", "astro_blazar", "forecast", file),
     }
-    theirs = measure(lambda: harness.python("-c", "import astropy.timeseries"), 9)
     for label, (most, *words) in commands.items():
-        ours = measure(lambda words=words: harness.python(*words), 9)
+        # In turns, since the machine's speed drifts by more than these differ.
+        pair = (words, ("-c", "import astropy.timeseries"))
+        runs = [[measure(lambda w=w: harness.python(*w), 1) for w in pair] for _ in range(15)]
+        ours, theirs = (min(side, key=lambda t: t.seconds) for side in zip(*runs, strict=True))
         report(label, ours, "import astropy.timeseries", theirs, 1 / most)
 
 

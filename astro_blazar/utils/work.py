@@ -1,6 +1,7 @@
 """Threads and progress bars."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -26,7 +27,9 @@ def thread_map(
     workers: int | None = None,
 ) -> list[Output]:
     """Apply ``function`` to each item in threads (by default one a core), keeping the order."""
-    if len(items) <= 1:
+    # In another pool's thread, or a Dask worker's, the cores are shared out already.
+    is_nested = threading.current_thread() is not threading.main_thread()
+    if len(items) <= 1 or (is_nested and workers is None):
         return [function(item) for item in items]
     pool = ThreadPoolExecutor(workers or os.cpu_count())
     try:

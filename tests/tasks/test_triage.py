@@ -147,3 +147,10 @@ def test_the_default_watchlist_and_a_dead_network(cli, server):
 def test_the_command_on_real_curves(cli, data):
     ran = cli("triage", data / "lcr" / "sample-3day", "--as-of", NIGHT, "--site", "28.76,-17.89")
     assert f"1  {MRK_421}" in ran.out
+
+
+def test_a_daily_curve_with_few_detections_gives_way_to_the_lcr(server):
+    server.play("Mrk421_86400.lc", monitored_fits(wandering_flux(10), first_day=DAY - 11))
+    server.play(MRK_421, recent(wandering_flux(80)))
+    row = ab.triage("Mrk 421", as_of=NIGHT).table[0]
+    assert (row["cadence"], row["rank"]) == ("3day", 1)

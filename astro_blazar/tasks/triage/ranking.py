@@ -91,7 +91,7 @@ def triage(
         if as_of is not None and forecaster.trained_until_ > night.noon:
             raise ModelError("that model has seen bins after the night to replay; leave it out")
 
-    parts, failures = gather(watchlist, options)
+    parts, failures = gather(watchlist, night.noon, options)
     how = {"threshold": threshold, "forecaster": forecaster, "random_state": random_state}
     rows = outlooks(parts, night, is_replay=as_of is not None, **how)
     for name, reason in failures.items():

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ from astro_blazar.utils import plain_array, thread_map
 DEFAULT_SIZE = 30
 #: Above this, 4FGL-DR4 calls a source variable at 99% confidence.
 VARIABLE_INDEX = 27.69
+MIN_DAILY_DETECTIONS = 50
 _MAX_LIST_BYTES = 2**20
 
 
@@ -43,7 +45,7 @@ def default_watchlist() -> list[str]:
 
 
 def gather(
-    watchlist: Any, options: Mapping[str, Any]
+    watchlist: Any, noon: float, options: Mapping[str, Any]
 ) -> tuple[list[LightCurveCollection], dict[str, str]]:
     """The curves, and why each other entry has none. ``options`` are those of `read`."""
     entries = default_watchlist() if watchlist is None else watchlist
@@ -68,7 +70,9 @@ def gather(
         raise InputError("; ".join(failures.values()) or "the watchlist is empty")
 
     distinct = list({_identity(target): target for target in targets}.values())
-    found = thread_map(_download, distinct, label="refreshing", workers=PARALLEL_REQUESTS)
+    found = thread_map(
+        partial(_download, noon=noon), distinct, label="refreshing", workers=PARALLEL_REQUESTS
+    )
     for target, outcome in zip(distinct, found, strict=True):
         if isinstance(outcome, str):
             failures[_identity(target)] = outcome
@@ -83,14 +87,17 @@ def _identity(target: Any) -> str:
     return target_label(target)
 
 
-def _download(target: Any) -> LightCurveCollection | str:
-    """Daily bins if the source is monitored, and otherwise the LCR's 3-day bins."""
+def _download(target: Any, noon: float) -> LightCurveCollection | str:
+    """Daily bins if by then there were enough to forecast from, else the LCR's 3-day bins."""
+    daily = None
     with suppress(AstroBlazarError):
-        return load("fermi-monitored", target, cadence="daily")
+        daily = load("fermi-monitored", target, cadence="daily")
+        if daily.ended_by(noon).is_detection().sum() >= MIN_DAILY_DETECTIONS:
+            return daily
     try:
         return load("fermi-lcr", target, cadence="3day")
     except AstroBlazarError as error:
-        return str(error).removeprefix(f"{target_label(target)}: ")
+        return daily or str(error).removeprefix(f"{target_label(target)}: ")
 
 
 def _names_in(file: Path) -> list[str]:
