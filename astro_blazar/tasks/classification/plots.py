@@ -49,6 +49,8 @@ def against_significance(table: Table, classes: Sequence[str], ax: Axes) -> None
         )
     ax.set(xlabel=r"Detection significance ($\sigma$)", xscale="log", ylim=(-0.02, 1.02))
     ax.set_ylabel(f"Probability of {_shown(classes[0])}")
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:g}"[0] in "25" else "")
     ax.legend(loc="center right")
 
 

@@ -166,5 +166,6 @@ def forecast_against_truth(table: QTable, ax: Axes, color: str = BLUE, label: st
     if len(truth):
         ends = [truth.min(), truth.max()]
         ax.loglog(ends, ends, color="black", linewidth=0.7)
+        ax.xaxis.set_minor_formatter("")
     name = "TS" if "ts_pred" in table.colnames else flux_label(table["flux"].unit)
     ax.set(xlabel=f"Measured: {name}", ylabel=f"Forecast: {name}")
