@@ -110,7 +110,7 @@ def map_blocks(
 
     Every bin counts, so first drop the unwanted ones with `~LightCurveCollection.select_bins`.
     """
-    out = {name: np.empty(len(curves)) for name in names}
+    out: dict[str, Floats] = {name: np.empty(len(curves)) for name in names}
     too_short = np.flatnonzero(curves.lengths < max(min_bins, 1))
     for values in out.values():
         values[too_short] = np.nan

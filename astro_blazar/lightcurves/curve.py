@@ -68,11 +68,12 @@ class LightCurve(TimeSeries):  # type: ignore[misc]
         """Which good bins are upper limits."""
         if "is_ul" not in self.colnames:
             return np.zeros(len(self), dtype=bool)
-        return self.is_good() & plain_array(self["is_ul"]).astype(bool)
+        return np.asarray(self.is_good() & plain_array(self["is_ul"]).astype(bool))
 
     def is_measurement(self) -> Bools:
         """Which good bins hold a flux, however weak."""
-        return self.is_good() & ~self.is_limit() & np.isfinite(plain_array(self["flux"]))
+        is_known = np.isfinite(plain_array(self["flux"]))
+        return np.asarray(self.is_good() & ~self.is_limit() & is_known)
 
     def is_detection(self, ts_min: float = bins.DETECTION_TS) -> Bools:
         """Which measurements have a TS of at least ``ts_min``, or no TS."""

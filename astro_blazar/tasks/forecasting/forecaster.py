@@ -19,6 +19,7 @@ from astro_blazar.tasks import estimators
 from astro_blazar.tasks.base import Task, load_model
 from astro_blazar.tasks.binning import Binning
 from astro_blazar.tasks.forecasting import distribution, plots, scores
+from astro_blazar.tasks.forecasting.simulated import topped_up
 from astro_blazar.tasks.forecasting.thresholds import MIN_DETECTIONS, thresholds
 from astro_blazar.tasks.forecasting.windows import (
     MAX_HORIZON,
@@ -122,17 +123,21 @@ class Forecaster(Task):
         )
 
     def fit(self, curves: Any) -> Self:
-        """Learn from every bin of ``curves``, which must share one cadence."""
+        """Learn from every bin of ``curves``, which must share one cadence.
+
+        With under 10,000 detections, simulated blazars make up for the states that are missing.
+        """
         curves, binning = gridded(curves)
-        detected = curves.is_detection(self.ts_min) & (curves.columns["flux"] > 0)
-        windows = self._training_windows(curves, detected)
-        found = len(np.unique(windows.target[detected[windows.target]]))
+        found = np.count_nonzero(self._detected(curves))
         if found < MIN_TRAINING_DETECTIONS:
             raise InputError(
                 f"fitting needs {MIN_TRAINING_DETECTIONS} detections, but these curves give "
                 f"{found}; add sources, or use Forecaster.pretrained for an LCR cadence"
             )
-        columns = self._features(windows)
+        real, curves = curves, topped_up(curves, found, binning.days or 1, self.random_state)
+        detected = self._detected(curves)
+        windows = self._training_windows(curves, detected)
+        columns = self._features(windows) | {"is_simulated": 1.0 * (windows.curve >= len(real))}
         self.feature_names_ = list(columns)
         inputs = feature_matrix(columns, self.feature_names_, np.float32)
         known = np.isfinite(inputs)
@@ -150,7 +155,7 @@ class Forecaster(Task):
         )
         self.estimator_ = estimators.fitted(estimator, inputs, outcome)
         self.binning_ = binning
-        self.trained_until_ = float(curves.columns["time"].max() + (binning.days or 0) / 2)
+        self.trained_until_ = float(real.columns["time"].max() + (binning.days or 0) / 2)
         return self
 
     def predict(self, curves: Any, horizon: Any = 1, threshold: Any = None) -> Result:
@@ -234,6 +239,9 @@ class Forecaster(Task):
             by_horizon=horizons,
         )
 
+    def _detected(self, curves: Any) -> Any:
+        return curves.is_detection(self.ts_min) & (curves.columns["flux"] > 0)
+
     def _training_windows(self, curves: Any, detected: Any) -> Windows:
         """Pairs of origin and target, drawn on what is known at the origin to stay calibrated."""
         random = np.random.default_rng(self.random_state)
@@ -253,7 +261,8 @@ class Forecaster(Task):
     def _features(self, windows: Windows) -> dict[str, Floats]:
         horizon = windows.horizon
         columns = feature_columns(windows.curves, self.features, windows.origin, horizon=horizon)
-        return {**columns, "ln_horizon": np.log(horizon), "is_next_bin": 1.0 * (horizon == 1)}
+        own = {"ln_horizon": np.log(horizon), "is_next_bin": 1.0 * (horizon == 1)}
+        return {**columns, **own, "is_simulated": np.zeros(len(windows))}
 
     def _forecast(self, windows: Windows, limits: Floats) -> QTable:
         level = np.append(running_level(windows.curves), np.nan)[windows.origin]

@@ -33,7 +33,8 @@ class OrdinalMixtureClassifier(ArrayClassifier):
         Its strength for 100,000 rows. Fewer rows get more.
     shrinkage
         The precision of a Gaussian prior on the output weights. It holds a small sample's model
-        near one distribution for all rows, and fades as rows are added.
+        near one distribution for all rows, and fades as rows are added. The plugin model
+        ``mixture`` sets 2000, since next to their noise a light curve's trends are weak.
     """
 
     def __init__(
@@ -47,7 +48,7 @@ class OrdinalMixtureClassifier(ArrayClassifier):
         batch_size: int = 1024,
         learning_rate: float = 0.006,
         weight_decay: float = 1.0,
-        shrinkage: float = 2000.0,
+        shrinkage: float = 0.0,
         random_state: Any = None,
     ) -> None:
         self.censored_class = censored_class

@@ -90,11 +90,11 @@ def _names(sheet: Sheet, roles: dict[str, str], request: Request, n_rows: int) -
 
 def _bands(sheet: Sheet, roles: dict[str, str]) -> Texts:
     if "band" in roles:
-        found, first, index = np.unique(sheet.texts(roles["band"]), True, True)
+        found, seen_at, which = np.unique(sheet.texts(roles["band"]), True, True)
         # Case tells r from R, but a longer name is one band however it is typed.
         keys = [words(band) if len(words(band)) > 1 and band.isalnum() else band for band in found]
-        usual = {keys[at]: found[at] for at in np.argsort(-first)}
-        return np.asarray(np.array([usual[key] for key in keys])[index])
+        usual = {keys[at]: found[at] for at in np.argsort(-seen_at)}
+        return np.asarray(np.array([usual[key] for key in keys])[which])
     if "e_min" in roles:
         unit = f" {sheet.units[roles['e_min']]}" if roles["e_min"] in sheet.units else ""
         low, high = sheet.numbers(roles["e_min"]), sheet.numbers(roles.get("e_max"))
