@@ -128,7 +128,7 @@ class Forecaster(Task):
         With under 10,000 detections, simulated blazars make up for the states that are missing.
         """
         curves, binning = gridded(curves)
-        found = np.count_nonzero(self._detected(curves))
+        found = int(self._detected(curves).sum())
         if found < MIN_TRAINING_DETECTIONS:
             raise InputError(
                 f"fitting needs {MIN_TRAINING_DETECTIONS} detections, but these curves give "
