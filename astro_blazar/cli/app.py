@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import astro_blazar as ab
 from astro_blazar.cli import classification, forecasting, plugins, triage, variability
 from astro_blazar.cli.commands import Commands
+from astro_blazar.cli.inputs import as_flags
 
 PROGRAM = "astro-blazar"
 
@@ -54,4 +55,4 @@ def _show_warning(message: Warning | str, *_details: Any, **_more: Any) -> None:
 
 
 def _say(level: str, message: object) -> None:
-    print(f"{PROGRAM}: {level}: {' '.join(str(message).split())}", file=sys.stderr)
+    print(f"{PROGRAM}: {level}: {as_flags(' '.join(str(message).split()))}", file=sys.stderr)

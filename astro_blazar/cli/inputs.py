@@ -92,6 +92,14 @@ def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in _READ_OPTIONS if (value := getattr(arguments, name))}
 
 
+def as_flags(message: str) -> str:
+    """A message's Python options, such as ``time_format='dmy'``, as they are typed in a shell."""
+    message = re.sub(r"\bcolumns=\{'(\w+)': ([^}]*)\}", r"--columns \1=\2", message)
+    message = re.sub(r"(?<= )flux_type=", "--option flux_type=", message)
+    flags = "|".join((*_READ_OPTIONS, "cadence", "lac"))
+    return re.sub(rf"(?<= )({flags})=", lambda m: f"--{m[1].replace('_', '-')} ", message).rstrip()
+
+
 def pairs(text: str) -> dict[str, Any]:
     """``KEY=VALUE,...``, with numbers and truth values converted."""
     parts = [pair.partition("=") for pair in re.split(r",(?=\w+=)", text)]

@@ -31,9 +31,8 @@ def cell_texts(table: Table) -> dict[str, list[str]]:
             continue
         unit = getattr(column, "unit", None)
         heading = f"{name} ({unit.to_string('console')})" if unit else name
-        style = column.info.format or (
-            ".3f" if name.startswith("p_") and column.dtype.kind == "f" else None
-        )
+        is_fixed = (name.startswith("p_") or name in ("ra", "dec")) and column.dtype.kind == "f"
+        style = column.info.format or (".3f" if is_fixed else None)
         texts[heading] = [
             format(cell, style) if style and cell == cell else format_number(cell)
             for cell in plain_array(column).tolist()

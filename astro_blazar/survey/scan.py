@@ -32,31 +32,16 @@ _PARTS_SAMPLED = 8
 _CONNECT_SECONDS = 15
 
 
-def scan_survey(
+def scan(
     path: PathLike,
     output: PathLike,
-    detector: VariabilityDetector | None = None,
-    *,
-    scheduler: Any = None,
-    format: str = "parquet",
-    pattern: str = "*.parq*",
-    **options: Any,
+    detector: VariabilityDetector | None,
+    scheduler: Any,
+    format: str,
+    pattern: str,
+    options: dict[str, Any],
 ) -> Result:
-    """Score every curve in a folder of Parquet, and write a folder of Parquet.
-
-    Memory holds about a million points for each worker. Call it again to resume a stopped run.
-    A source that spans files is gathered and scored whole. The result has the counts and the
-    hundred best candidates.
-
-    Parameters
-    ----------
-    detector : optional
-        One that is not fitted learns, without labels, from a sample of the survey.
-    scheduler : str or distributed.Client, optional
-        A Dask cluster whose workers see both folders. By default this machine's threads are used.
-    **options
-        As for `read`, such as ``columns``.
-    """
+    """The work of `~astro_blazar.scan_survey`."""
     root, space = existing_path(path).resolve(), Workspace(Path(output).expanduser().resolve())
     if space.folder.is_relative_to(root):
         raise InputError(f"{output}: lies inside the survey; write the scores elsewhere")
@@ -157,7 +142,7 @@ def _score(
     run("joining", _score_batch, [(space, batch, lost) for batch in range(n_batches)])
     if failed:
         message = f"{len(failed)} of {len(pieces)} parts were not scored: {min(failed.values())}"
-        warnings.warn(message, AstroBlazarWarning, stacklevel=3)
+        warnings.warn(message, AstroBlazarWarning, stacklevel=4)
     else:
         space.success.touch()
         shutil.rmtree(space.pieces, ignore_errors=True)

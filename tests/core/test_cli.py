@@ -14,6 +14,7 @@ def folder(tmp_path, monkeypatch):
     example_curves().save("lat.npz")
     (tmp_path / "empty.csv").touch()
     (tmp_path / "letter.txt").write_text("Dear colleague,\nno curve today.\n")
+    (tmp_path / "unclear.csv").write_text("time,flux_a,flux_b\n1,2,3\n")
     return tmp_path
 
 
@@ -23,6 +24,8 @@ def folder(tmp_path, monkeypatch):
         ("forecast absent.csv", "no such file"),
         ("backtest empty.csv", "is empty"),
         ("detect letter.txt", "holds no table"),
+        ("detect unclear.csv", "--columns flux=..."),
+        ("detect unclear.csv --columns flux=flux_a,flux_err=flux_b", "give --time-format"),
         ("classify lat.npz", "3-day bins"),
         ("classify 3fgl --model rff", "choose from"),
         ("forecast lat.npz --model lat.npz", "not a model"),

@@ -128,6 +128,8 @@ def _table(rows: Sequence[Outlook], night: Night, min_altitude: Any) -> QTable:
     for name, unit in _NUMBERS.items():
         values = np.array([row.cells.get(name, np.nan) for row in rows], dtype=float)
         table[name] = values if unit is None else values << unit
+    if (table["band"] == table["band"][0]).all():
+        del table["band"]
     table.update(night.windows_of(table["ra"], table["dec"], min_altitude))
     return table
 
