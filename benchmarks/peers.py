@@ -141,6 +141,7 @@ def som_paper():
 
 
 def networks(epochs=30):
+    from joblib.externals.loky import get_reusable_executor
     from sklearn.neural_network import MLPClassifier
     from sklearn.utils.parallel import Parallel, delayed
 
@@ -162,6 +163,8 @@ def networks(epochs=30):
     fits = [MLPClassifier((6,), random_state=n, **settings).fit for n in range(50)]
     with warnings.catch_warnings(action="ignore"):
         theirs = measure(lambda: Parallel(2)(delayed(f)(scaled[rows], y[rows]) for f in fits), 1)
+    # Its idle workers would keep this process alive for minutes.
+    get_reusable_executor().shutdown()
     scores = [
         np.mean([roc_auc_score(y, net.predict_proba(inputs)[:, 1]) for net in timing.value])
         for timing, inputs in ((ours, X), (theirs, scaled))
