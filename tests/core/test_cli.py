@@ -37,6 +37,9 @@ def folder(tmp_path, monkeypatch):
         ("backtest lat.npz --test-from 2030-01-01", "nothing to test"),
         ("triage lat.npz --site moon", "choose from: magic"),
         ("triage lat.npz --as-of yesterday", "expected one date"),
+        ("triage lat.npz --threshold 120%", "from 0 to 100"),
+        ("triage lat.npz --threshold 2Jy", "expected photon flux"),
+        ("triage lat.npz --min-altitude 95", "from 0 to 90"),
         ("frobnicate", "invalid choice"),
     ],
 )

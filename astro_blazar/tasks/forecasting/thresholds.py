@@ -22,6 +22,17 @@ def thresholds(history: LightCurveCollection, threshold: Any, ts_min: float, uni
     of each curve's detections, as ``"90%"`` or ``90 * u.percent``; or None for the 80th. A curve
     with too few detections for a percentile gets NaN.
     """
+    given = parse_threshold(threshold)
+    values = per_source(given.value, len(history), "threshold")
+    if given.unit != u.percent:
+        return convert_flux(values, unit if given.unit == u.one else given.unit, history.unit)
+    detected = history.is_detection(ts_min)
+    found = percentiles(history, history.columns["flux"], detected, values)
+    return np.where(history.count(detected) >= MIN_DETECTIONS, found, np.nan)
+
+
+def parse_threshold(threshold: Any) -> u.Quantity:
+    """A threshold in any of the forms that `thresholds` takes, checked, as a quantity."""
     if threshold is None:
         threshold = HIGH_STATE_PERCENTILE * u.percent
     try:
@@ -32,13 +43,9 @@ def thresholds(history: LightCurveCollection, threshold: Any, ts_min: float, uni
         raise InputError(
             f"expected a flux such as 1e-6 or a percentile such as '90%', not {threshold!r}"
         ) from error
-    values = per_source(given.value, len(history), "threshold")
-    if given.unit != u.percent:
-        if (values < 0).any():
-            raise InputError("a flux threshold cannot be negative")
-        return convert_flux(values, unit if given.unit == u.one else given.unit, history.unit)
-    for rank in np.unique(values).tolist():
-        check_range("a percentile", rank, 0, 100)
-    detected = history.is_detection(ts_min)
-    found = percentiles(history, history.columns["flux"], detected, values)
-    return np.where(history.count(detected) >= MIN_DETECTIONS, found, np.nan)
+    if given.unit == u.percent:
+        for rank in np.unique(given.value).tolist():
+            check_range("a percentile", rank, 0, 100)
+    elif np.any(given.value < 0):
+        raise InputError("a flux threshold cannot be negative")
+    return given

@@ -91,8 +91,7 @@ class Night:
 
     def windows_of(self, ra: Any, dec: Any, min_altitude: Any = 30) -> QTable:
         """`windows` for positions in degrees, of which any may be NaN."""
-        lowest = float(u.Quantity(min_altitude, u.deg).value)
-        check_range("the least altitude in degrees", lowest, 0, 90)
+        lowest = altitude_degrees(min_altitude)
         direction = _directions(ra, dec)
         height = direction @ self.zenith.T
         is_up = height > np.sin(np.radians(lowest))
@@ -115,6 +114,13 @@ class Night:
                 "sun_distance": (90 - _elevation(direction @ self.sun)) * u.deg,
             }
         )
+
+
+def altitude_degrees(min_altitude: Any) -> float:
+    """An angle or a number of degrees, checked to lie above the horizon."""
+    degrees = float(u.Quantity(min_altitude, u.deg).value)
+    check_range("the least altitude in degrees", degrees, 0, 90)
+    return degrees
 
 
 def _directions(ra: Any, dec: Any) -> Floats:

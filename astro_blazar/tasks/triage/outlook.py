@@ -48,11 +48,11 @@ def outlooks(
     for row in progress(list(_single_curves(parts)), "states"):
         rows.append(row)
         try:
-            cadence = _describe(row, night, is_replay)
+            _describe(row, night, is_replay)
         except (InputError, ModelError) as error:
             row.problem = str(error)
         else:
-            by_cadence[cadence].append(row)
+            by_cadence[row.cells["cadence"]].append(row)
     for group in by_cadence.values():
         if all(row.problem for row in group):
             continue
@@ -93,8 +93,8 @@ def _facts(source: dict[str, Any]) -> dict[str, Any]:
     return {**source, **found, "name": source["name"]}
 
 
-def _describe(row: Outlook, night: Night, is_replay: bool) -> str:
-    """Cut the curve after its last good bin, fill in its state, and return its cadence."""
+def _describe(row: Outlook, night: Night, is_replay: bool) -> None:
+    """Cut the curve after its last good bin, and fill in its state."""
     curve, row.curve = row.curve, None
     if curve is None or curve.quantity != "photon_flux":
         raise InputError("triage needs photon fluxes; give unit= if the file states none")
@@ -122,7 +122,6 @@ def _describe(row: Outlook, night: Night, is_replay: bool) -> str:
         row.problem = "the curve runs past this night"
     elif horizon > MAX_HORIZON:
         row.problem = f"the data are {age:.0f} days old, too old to forecast from"
-    return cadence_name(width)
 
 
 def _add_forecast(row: Outlook, result: Result, index: int) -> None:

@@ -9,12 +9,13 @@ from astropy.table import QTable
 
 from astro_blazar.errors import ModelError
 from astro_blazar.io import describe_sources
-from astro_blazar.lightcurves import DETECTION_TS, PHOTON_FLUX_UNIT, LightCurveCollection
+from astro_blazar.lightcurves import PHOTON_FLUX_UNIT, LightCurveCollection, convert_flux
 from astro_blazar.results import Result, provenance_of
 from astro_blazar.tasks.forecasting import Forecaster
-from astro_blazar.tasks.forecasting.thresholds import thresholds
+from astro_blazar.tasks.forecasting.thresholds import parse_threshold
+from astro_blazar.tasks.forecasting.windows import per_source
 from astro_blazar.tasks.triage import plots
-from astro_blazar.tasks.triage.night import Night
+from astro_blazar.tasks.triage.night import Night, altitude_degrees
 from astro_blazar.tasks.triage.outlook import FORECAST_FLUXES, Outlook, outlooks
 from astro_blazar.tasks.triage.watchlist import gather
 from astro_blazar.utils import check_range, plain_array
@@ -82,10 +83,8 @@ def triage(
     """
     check_range("max_moon", max_moon, 0, 1)
     night = Night.at(site, as_of)
-    # Both calls refuse a bad option before anything is downloaded.
-    night.windows_of([], [], min_altitude)
-    blank = LightCurveCollection.from_arrays({"time": [], "flux": []}, {"name": [""]})
-    thresholds(blank.replace(unit=PHOTON_FLUX_UNIT), threshold, DETECTION_TS, PHOTON_FLUX_UNIT)
+    # A bad option is refused before anything is downloaded.
+    min_altitude, threshold = altitude_degrees(min_altitude), _one_threshold(threshold)
     if forecaster is not None:
         forecaster._require_fitted()
         if as_of is not None and forecaster.trained_until_ > night.noon:
@@ -118,9 +117,17 @@ def triage(
             f"night. Times are UTC. The Moon is {night.moon_fraction:.0%} lit."
         ],
         provenance=_provenance(rows, site=str(site), night=night.date, random_state=random_state),
-        plots=plots.all_plots(table, rows, night, u.Quantity(min_altitude, u.deg).value),
+        plots=plots.all_plots(table, rows, night, min_altitude),
         headline_columns=_HEADLINE,
     )
+
+
+def _one_threshold(threshold: Any) -> u.Quantity:
+    given = parse_threshold(threshold)
+    per_source(given.value, 1, "threshold")
+    if given.unit not in (u.percent, u.one):
+        convert_flux(given.value, given.unit, PHOTON_FLUX_UNIT)
+    return given
 
 
 def _table(rows: Sequence[Outlook], night: Night, min_altitude: Any) -> QTable:
