@@ -32,6 +32,17 @@ class Timing:
     value: object
 
 
+def _timed(work):
+    # As in timeit: the collector would slow a side that makes many objects by what else is loaded.
+    gc.disable()
+    start = time.perf_counter()
+    try:
+        value = work()
+        return time.perf_counter() - start, value
+    finally:
+        gc.enable()
+
+
 def measure(work, repeats=5):
     """The median of ``repeats`` runs. Memory is watched in the first."""
     me, done = psutil.Process(), threading.Event()
@@ -46,25 +57,26 @@ def measure(work, repeats=5):
             with suppress(psutil.Error):
                 seen.append(resident())
 
-    watcher, seconds = threading.Thread(target=watch), []
+    watcher = threading.Thread(target=watch)
     watcher.start()
-    # As in timeit: the collector would slow a side that makes many objects by what else is loaded.
-    gc.disable()
-    for _ in range(repeats):
-        start = time.perf_counter()
-        try:
-            value = work()
-        finally:
-            seconds.append(time.perf_counter() - start)
-            done.set()
-            watcher.join()
-    gc.enable()
+    try:
+        first, value = _timed(work)
+    finally:
+        done.set()
+        watcher.join()
+    seconds = [first, *(_timed(work)[0] for _ in range(repeats - 1))]
     return Timing(float(np.median(seconds)), (max(seen) - seen[0]) / 2**20, value)
 
 
 def compare(work, ours, peer_name, peer, runs=3):
-    """Time two functions that do the same work, each ``runs`` times, and print the medians."""
-    mine, theirs = measure(ours, runs), measure(peer, runs)
+    """Time two functions that do the same work, each ``runs`` times, and print the medians.
+
+    They take turns, so that a drift in the machine's speed slows both alike.
+    """
+    (mine, theirs), later = (measure(ours, 1), measure(peer, 1)), []
+    for _ in range(runs - 1):
+        later.append([_timed(side)[0] for side in (ours, peer)])
+    mine.seconds, theirs.seconds = np.median([[mine.seconds, theirs.seconds], *later], axis=0)
     print(
         f"{work}: {mine.seconds:.3g} s, {mine.megabytes:.0f} MB; "
         f"{peer_name} {theirs.seconds:.3g} s, {theirs.megabytes:.0f} MB; "

@@ -31,7 +31,8 @@ def long_csv():
         "pandas": lambda: pd.read_csv(path),
     }
     for name, peer in peers.items():
-        ours, theirs = harness.compare("A CSV of a million rows", lambda: ab.read(path), name, peer)
+        work = "A CSV of a million rows"
+        ours, theirs = harness.compare(work, lambda: ab.read(path), name, peer, runs=9)
         np.testing.assert_allclose(ours.columns["flux"], theirs["mag"])
 
 

@@ -46,7 +46,10 @@ def sorted_columns(
 def time_order(time: Floats, curve: Ints) -> Ints | slice:
     """The index that sorts rows by curve and time. Most come sorted, which needs no copy."""
     in_order = (curve[1:] > curve[:-1]) | ((curve[1:] == curve[:-1]) & (time[1:] >= time[:-1]))
-    return slice(None) if in_order.all() else np.lexsort((time, curve))
+    if in_order.all():
+        return slice(None)
+    # Short integers are sorted by radix, several times faster.
+    return np.lexsort((time, curve.astype(np.min_scalar_type(curve.max()))))
 
 
 def _typed(name: str, column: ArrayLike) -> NDArray[Any]:

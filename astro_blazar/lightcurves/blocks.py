@@ -91,6 +91,28 @@ class Block:
         low, high = first_plus_last >> 1, (first_plus_last + 1) >> 1
         return (self.at(ordered, low) + self.at(ordered, high)) / 2
 
+    def median_distance(self, ordered: Floats, centre: Floats) -> Floats:
+        """The median of each sorted row's distances from its ``centre``, with no second sort.
+
+        The nearer half of the values is a stretch of the row, whose start is found by bisection.
+        """
+        half = (self.count + 1) // 2
+        first, last = self._row_starts, self._row_starts + self.count - half
+
+        def below(place: Ints) -> Floats:
+            return centre - ordered.take(place, mode="clip")
+
+        start = first
+        for bit in reversed(range((self.width // 2).bit_length())):
+            further = np.minimum(start + (1 << bit), last)
+            start = np.where(below(further - 1) > -below(further + half - 1), further, start)
+        inner = np.maximum(below(start), -below(start + half - 1))
+        outer = np.minimum(
+            np.where(start > first, below(start - 1), np.inf),
+            np.where(start < last, -below(start + half), np.inf),
+        )
+        return np.where(self.count & 1, inner, (inner + outer) / 2)
+
     def quantile(self, ordered: Floats, share: float) -> Floats:
         """A quantile of each sorted row, interpolated as `numpy.quantile` does."""
         place = share * (self.count - 1)

@@ -25,7 +25,9 @@ _PADDED = re.compile(r"(mrk|ngc|ic|3c|ton|rbs|ugc|nrao)0+(?=\d)")
 
 def name_key(name: str) -> str:
     """The form in which names are compared: ``Mkn 421`` and ``mrk421`` give the same key."""
-    key = name.strip().casefold().translate(_SPELLING)
+    key = name.strip().casefold()
+    if not key.isalnum():
+        key = key.translate(_SPELLING)
     if prefix := _PREFIX.match(key):
         key = _PREFIXES[prefix[0]] + key[prefix.end() :]
     return padded[1] + key[padded.end() :] if (padded := _PADDED.match(key)) else key

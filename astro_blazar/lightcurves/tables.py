@@ -20,18 +20,34 @@ _SOURCE_UNITS = {"ra": u.deg, "dec": u.deg, "redshift": u.one, "e_min": u.MeV, "
 def group_rows(*keys: NDArray[Any]) -> tuple[Ints, Ints]:
     """The group of each row, and each group's first row, in order of first appearance."""
     size = len(keys[0])
-    starts_run = np.arange(size) == 0
+    starts_run = np.zeros(size, dtype=bool)
+    starts_run[:1] = True
     for key in keys:
         starts_run[1:] |= key[1:] != key[:-1]
     # Rows of one curve usually stand together, so only the runs need sorting.
     starts = np.flatnonzero(starts_run)
-    code = np.zeros(len(starts), dtype=np.int64)
-    for key in keys:
-        values, inverse = np.unique(key[starts], return_inverse=True)
-        code = code * len(values) + inverse
-    _, first, inverse = np.unique(code, return_index=True, return_inverse=True)
+    code, count = _numbered(keys[0][starts])
+    for key in keys[1:]:
+        own, own_count = _numbered(key[starts])
+        code, count = _numbered(code * own_count + own)
+    first = np.full(count, size)
+    np.minimum.at(first, code, starts)
     rank = np.argsort(np.argsort(first))
-    return np.repeat(rank[inverse], np.diff(starts, append=size)), starts[np.sort(first)]
+    return np.repeat(rank[code], np.diff(starts, append=size)), np.sort(first)
+
+
+def _numbered(key: NDArray[Any]) -> tuple[Ints, int]:
+    """A number from 0 for each different value, and how many there are."""
+    if key.dtype.kind in "OSU":
+        # Hashing text is several times faster than sorting it.
+        cells = key.tolist()
+        numbers = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+        return np.fromiter(map(numbers.__getitem__, cells), np.int64, len(cells)), len(numbers)
+    if key.dtype.kind in "iu" and len(key) and 0 <= key.min() <= key.max() < len(key):
+        ranks = np.cumsum(np.bincount(key.astype(np.int64)) > 0)
+        return (ranks - 1)[key], int(ranks[-1])
+    values, inverse = np.unique(key, return_inverse=True)
+    return inverse, len(values)
 
 
 def long_table_arguments(table: Any) -> dict[str, Any]:

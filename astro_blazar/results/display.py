@@ -1,5 +1,6 @@
 """Tables and numbers as text for people."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ def format_number(value: Any) -> str:
     """Three significant digits or more, and "" for NaN. Anything else is shown as it is."""
     if not isinstance(value, float | np.floating):
         return printable(str(value))
-    if np.isnan(value):
+    if math.isnan(value):
         return ""
     size = abs(float(value))
     if size == 0 or 0.001 <= size < 10:
@@ -24,7 +25,7 @@ def format_number(value: Any) -> str:
 
 def format_probability(p: float, digits: int = 3) -> str:
     """A probability that never reads as certain: ``0.250``, ``<0.001`` or ``>0.999``."""
-    if np.isnan(p):
+    if math.isnan(p):
         return ""
     step = 10.0**-digits
     if p < step:
@@ -41,7 +42,7 @@ def percent(p: float) -> str:
 
 def format_date(mjd: float) -> str:
     """An MJD with its calendar date: ``60345.50 (2024-02-05)``."""
-    if np.isnan(mjd):
+    if math.isnan(mjd):
         return ""
     return f"{mjd:.2f} ({mjd_to_datetime(mjd).date()})" if abs(mjd) < 5e5 else f"{mjd:.2f}"
 
@@ -57,7 +58,7 @@ def cell_texts(table: Table, *, dates: bool = False) -> dict[str, list[str]]:
         if isinstance(column, Time):
             mjd = plain_array(column.mjd).tolist()
             texts[f"{heading} (MJD)"] = [
-                format_date(day) if dates or np.isnan(day) else f"{day:.2f}" for day in mjd
+                format_date(day) if dates or math.isnan(day) else f"{day:.2f}" for day in mjd
             ]
         else:
             unit = unit_of(column)

@@ -81,6 +81,15 @@ def test_strong_scatter_is_variability_alone_as_in_a_mixed_sample():
     np.testing.assert_allclose(alone["p_variable"], among["p_variable"][:50], atol=0.05)
 
 
+def test_whole_days_give_the_period_and_not_one_of_its_exact_aliases():
+    random = rng(3)
+    time = 55000.0 + np.sort(random.choice(2000, 80, replace=False))
+    flux = 15 + 0.3 * np.sin(2 * np.pi * time / 7.3) + random.normal(0, 0.02, 80)
+    table = {"name": ["star"] * 80, "time": time, "flux": flux, "flux_err": np.full(80, 0.02)}
+    period, _ = measures.periods(ab.LightCurveCollection.from_table(table, unit="mag"))
+    assert period[0] == pytest.approx(7.3, rel=1e-3)
+
+
 def test_a_period_settles_a_doubtful_curve():
     time = random_times(rng(), 1)
     signals = 0.1 * np.sin(time * 11), rng(1).normal(0, 0.07, time.shape)

@@ -20,7 +20,7 @@ from astro_blazar.tasks.variability.training_set import hosts_of
 from astro_blazar.utils import Bools, Ints
 
 COMPLETENESS_AMPLITUDES = (0.01, 1.0)
-_MAX_INJECTED, _INJECTED_PER_CURVE = 2000, 250
+_MIN_INJECTED, _MAX_INJECTED, _INJECTED_PER_CURVE = 250, 2000, 50
 _COMPLETENESS_CAPTION = (
     "The share of injected random walks, flares and pulsations that was found, by their standard "
     "deviation, the source's brightness and its number of points."
@@ -85,7 +85,7 @@ def completeness(detector: DetectorState, curves: LightCurveCollection) -> Resul
     random = np.random.default_rng(detector.random_state or 0)
     curves = measurements(sample_of(detector._usable(curves), _MAX_INJECTED))
     is_constant = labels(curves) == CONSTANT
-    size = min(_MAX_INJECTED, _INJECTED_PER_CURVE * len(curves))
+    size = min(max(_INJECTED_PER_CURVE * len(curves), _MIN_INJECTED), _MAX_INJECTED)
     hosts = hosts_of(curves[is_constant] if is_constant.any() else curves, size)
     summary = Summary.of(hosts)
     if not is_constant.any():

@@ -97,16 +97,18 @@ def _chance(gain: Floats, points: np.ndarray) -> Floats:
 
 
 def _shortest_period(time: Floats) -> float:
-    span, step = float(np.ptp(time)), float(np.median(np.diff(time)))
+    span, steps = float(np.ptp(time)), np.diff(time)
     shortest = max(min(_SHORTEST_DAYS, 4 * span / len(time)), span / _MAX_CYCLES)
-    # On an even grid, a period under two steps cannot be told from a longer one.
-    if step > 0 and abs(np.exp(2j * np.pi * (time - time[0]) / step).mean()) > 0.999:
-        shortest = max(shortest, 2 * step)
+    # On an even grid, or with whole days for times, a period under two steps fits exactly as well
+    # as a longer one.
+    for step in (float(np.median(steps)), float(steps[steps > 0].min(initial=span)), 1.0):
+        if 0 < step < span and abs(np.exp(2j * np.pi * (time - time[0]) / step).mean()) > 0.999:
+            shortest = max(shortest, 2 * step)
     return shortest
 
 
-def _candidates(time: Floats, weighted: Floats, shortest: float) -> Floats:
-    """Frequencies around the highest peaks of a plain FFT, at a tenth of a periodogram's cost."""
+def _candidates(time: Floats, weighted: Floats, shortest: float) -> tuple[Floats, Floats]:
+    """The highest peaks of a plain FFT, at a tenth of a periodogram's cost, and steps from them."""
     from scipy import fft
 
     span, cell = np.ptp(time), shortest / _CELLS_PER_CYCLE
@@ -119,24 +121,44 @@ def _candidates(time: Floats, weighted: Floats, shortest: float) -> Floats:
     is_peak = (height >= beside[:-2]) & (height >= beside[2:]) & (height >= height.max() / 2)
     peaks = np.flatnonzero(is_peak)
     peaks = peaks[np.argsort(-height[peaks])[:_PEAKS]]
-    return np.asarray((first + peaks[:, None] + np.linspace(-0.8, 0.8, 9)).ravel() / (size * cell))
+    return (first + peaks) / (size * cell), np.linspace(-0.8, 0.8, 9) / (size * cell)
 
 
 def _best_wave(time: Floats, value: Floats, error: Floats, shortest: float) -> tuple[float, Floats]:
     """The period and residuals of the best fit with harmonics, which tell a period from aliases."""
     # No wave is exact, so the most precise points must not carry the fit alone.
-    error = np.hypot(error, 0.2 * value.std() + 1e-9)
-    time, value = time - time.mean(), value - np.average(value, weights=error**-2.0)
-    tried = _candidates(time, value * (error.min() / error) ** 2, shortest)
+    weight = np.hypot(error, 0.2 * value.std() + 1e-9) ** -2.0
+    weight /= weight.sum()
+    time, value = time - time.mean(), value - value @ weight
+    peaks, steps = _candidates(time, value * weight / weight.max(), shortest)
 
-    wave = np.exp(2j * np.pi * tried[:, None] * time)
-    waves = np.cumprod(np.repeat(wave[:, None], _HARMONICS, axis=1), axis=1)
-    design = np.concatenate([np.ones_like(wave.real)[:, None], waves.real, waves.imag], 1) / error
-    normal = design @ design.transpose(0, 2, 1)
+    # The wave at a peak plus a step is the product of theirs, so each sum is a matrix product.
+    at_peaks, at_steps = (_overtones(each, time, 2 * _HARMONICS) for each in (peaks, steps))
+    window, signal = (
+        ((at_peaks[:count] * each) @ at_steps[:count].transpose(0, 2, 1)).reshape(count, -1).T
+        for each, count in ((weight, 2 * _HARMONICS + 1), (weight * value, _HARMONICS + 1))
+    )
+    order = np.arange(-_HARMONICS, _HARMONICS + 1)
+    normal, target = _two_sided(window, order - order[:, None]), _two_sided(signal, -order)
     # A light penalty on overtones keeps half the frequency from winning with its second harmonic.
-    order = np.array([0, *range(_HARMONICS), *range(_HARMONICS)])
-    penalty = (1e-6 + 0.003 * order**2) * np.sum(error**-2.0)
-    fit = np.linalg.solve(normal + np.diag(penalty), design @ (value / error)[:, None])
-    pulls = value / error - (fit * design).sum(axis=1)
-    best = np.argmin((pulls**2).sum(axis=1) + fit[:, :, 0] ** 2 @ penalty)
-    return 1 / tried[best], pulls[best] * error
+    penalty = np.where(order, 2e-6 + 0.006 * (np.abs(order) - 1) ** 2, 1e-6)
+    fit = np.linalg.solve(normal + np.diag(penalty), target[:, :, None])[:, :, 0]
+    best = int((fit * target.conj()).real.sum(axis=1).argmax())
+    peak, step = divmod(best, len(steps))
+    waves = at_peaks[: _HARMONICS + 1, peak] * at_steps[: _HARMONICS + 1, step]
+    return 1 / (peaks[peak] + steps[step]), value - (fit[best] @ _two_sided(waves.T, order).T).real
+
+
+def _overtones(frequency: Floats, time: Floats, highest: int) -> np.ndarray:
+    """``exp(2 pi i k frequency time)``, for each k from 0, each frequency and each time."""
+    waves = np.ones((highest + 1, len(frequency), len(time)), dtype=complex)
+    waves[1] = np.exp(2j * np.pi * frequency[:, None] * time)
+    for k in range(2, highest + 1):
+        np.multiply(waves[k - 1], waves[1], out=waves[k])
+    return waves
+
+
+def _two_sided(columns: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The columns of these harmonics. A negative one is the conjugate of the positive."""
+    chosen = columns[:, np.abs(order)]
+    return np.where(order < 0, chosen.conj(), chosen)

@@ -1,5 +1,6 @@
 """What several writers take from a result, in a plain form."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -46,14 +47,16 @@ def details(result: Result) -> dict[str, Any]:
 
 def jsonable(value: Any) -> Any:
     """Plain lists, mappings, text and numbers, with None for what is not finite."""
+    if isinstance(value, float | np.floating):
+        return float(value) if math.isfinite(value) else None
+    if type(value) in (str, int, bool):
+        return value
     if isinstance(value, np.ndarray | np.generic) and not hasattr(value, "unit"):
-        value = value.tolist()
+        return jsonable(value.tolist())
     if isinstance(value, Mapping):
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [jsonable(item) for item in value]
-    if isinstance(value, float):
-        return value if np.isfinite(value) else None
     return value if value is None or isinstance(value, int | str) else str(value)
 
 

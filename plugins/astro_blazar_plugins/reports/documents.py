@@ -1,6 +1,7 @@
 """Reports to paste into a message: plain text and Markdown."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from astropy.table import Table
@@ -41,6 +42,7 @@ def _section(section: Section) -> list[str]:
     return [f"## {_markdown(title)}", *map(_markdown, section.text), "\n".join(facts)]
 
 
+@lru_cache(maxsize=2**14)
 def _markdown(text: str) -> str:
     return _MARKDOWN_SPECIALS.sub(r"\\\g<0>", printable(" ".join(text.split())))
 

@@ -3,7 +3,7 @@
 import io
 import re
 import textwrap
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -109,13 +109,14 @@ def _latex_lines(result: Result, format: str, **options: Any) -> list[str]:
     return [line for line in stream.getvalue().splitlines() if line]
 
 
-@cache
+@lru_cache(maxsize=2**14)
 def _escaped(text: str) -> str:
     # After a line break, LaTeX would take a bracket or a star for an option.
     encoded = _ENCODER.unicode_to_latex(printable(" ".join(text.split())))
     return re.sub(r"^[\[*]", r"{\g<0>}", encoded)
 
 
+@lru_cache(maxsize=2**14)
 def _number(text: str) -> str:
     if match := re.fullmatch(r"([-\d.]+)e([+-]\d+)", text):
         return rf"${match[1]}\times10^{{{int(match[2])}}}$"

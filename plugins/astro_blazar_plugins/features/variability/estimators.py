@@ -26,13 +26,15 @@ NAMES = (
     *("excess_variance", "peak_to_peak", "inverse_eta"),
 )
 MIN_POINTS = 3
+# The steps are so quick that in smaller blocks the threads mostly wait for each other.
+_BLOCK_BINS = 2**18
 
 
 def compute(curves: LightCurveCollection) -> dict[str, Floats]:
     """They need 3 measurements. Those that use errors are NaN for a curve that lacks any."""
     curves = curves.select_bins(curves.is_measurement())
     formula = partial(_estimators, curves.columns["flux"], curves.columns["flux_err"])
-    return map_blocks(curves, formula, NAMES, min_bins=MIN_POINTS)
+    return map_blocks(curves, formula, NAMES, min_bins=MIN_POINTS, block_bins=_BLOCK_BINS)
 
 
 def _estimators(all_values: Floats, all_errors: Floats, block: Block) -> dict[str, Floats]:
@@ -66,7 +68,7 @@ def _estimators(all_values: Floats, all_errors: Floats, block: Block) -> dict[st
         "weighted_std": np.sqrt(total * chi2 / (total**2 - total_squares)),
         "iqr": iqr,
         "roms": row_dot(distance, inverse) / (count - 1),
-        "mad": block.median(distance),
+        "mad": block.median_distance(ordered, median),
         "excess_variance": np.maximum(excess_variance(squares / count, noise / count, mean), 0),
         "peak_to_peak": (highest - lowest) / (highest + lowest),
         "inverse_eta": inverse_eta(squares, step_squares),

@@ -21,7 +21,7 @@ _COMMENT_LINE = re.compile(rb"(?m)^ *(#|%|//|`)")
 class GrowingColumn:
     """A column of numbers for as long as every cell is one, and then of UTF-8 text."""
 
-    def __init__(self, first: NDArray[Any], *, has_decimal_commas: bool = False) -> None:
+    def __init__(self, first: NDArray[Any], likely_rows: int, *, has_decimal_commas: bool) -> None:
         sample = cells.as_texts(first[:_SAMPLE_ROWS]).tolist()
         if all(map(_WHOLE.fullmatch, sample)):
             kind = "i8"
@@ -29,6 +29,7 @@ class GrowingColumn:
             # An identifier may start with zeros, or have more digits than a float holds.
             kind = "S1" if has_decimal_commas or all(map(str.isdigit, sample)) else "f8"
         self.values: NDArray[Any] = np.empty(0, dtype=kind)
+        self._room, self._likely_rows = self.values, likely_rows
         self.add(first)
 
     def expected(self, *, as_text: bool) -> str:
@@ -43,20 +44,20 @@ class GrowingColumn:
         if self.values.dtype.kind in "if":
             with suppress(ValueError, OverflowError):
                 block = block.astype(self.values.dtype, copy=False)
-        if block.dtype.kind not in "if":
+        held, kind = self.values, self.values.dtype
+        if block.dtype.kind not in "if" and not (block.dtype.kind == "S" and _fits(block, kind)):
             block = _as_bytes(block)
-            if "O" in (block.dtype.kind, self.values.dtype.kind):
-                block, self.values = _as_objects(block), _as_objects(self.values)
-            else:
-                self.values = (
-                    _as_bytes(self.values) if self.values.dtype.kind != "S" else self.values
-                )
-                if block.itemsize > self.values.itemsize:
-                    self.values = self.values.astype(block.dtype)
-        # Growing in place needs no second copy, as joining the blocks at the end would.
-        start = len(self.values)
-        self.values.resize(start + len(block), refcheck=False)
-        self.values[start:] = block
+            held = held if kind.kind in "OS" else _as_bytes(held)
+            if "O" in (block.dtype.kind, held.dtype.kind):
+                block, held = _as_objects(block), _as_objects(held)
+            kind = np.promote_types(held.dtype, block.dtype)
+        size = len(held) + len(block)
+        if size > len(self._room) or kind != self._room.dtype:
+            # Room that is never written to takes no memory.
+            self._room = np.empty(max(self._likely_rows, size * 3 // 2), dtype=kind)
+            self._room[: len(held)] = held
+        self._room[len(held) : size] = block
+        self.values = self._room[:size]
 
 
 def plain_columns(
@@ -104,6 +105,11 @@ def plain_columns(
 
 def _letters(values: NDArray[np.bytes_]) -> NDArray[np.uint8]:
     return values.view(np.uint8).reshape(len(values), values.itemsize)
+
+
+def _fits(texts: NDArray[np.bytes_], kind: np.dtype[Any]) -> bool:
+    """Whether every cell ends within the width of ``kind``."""
+    return kind.kind == "S" and not _letters(texts)[:, kind.itemsize : kind.itemsize + 1].any()
 
 
 def _as_bytes(values: NDArray[Any]) -> NDArray[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from astro_blazar import InputError
-from astro_blazar.lightcurves import group_rows
+from astro_blazar.lightcurves import group_rows, time_order
 from astro_blazar.utils import Bools, Floats, Ints
 
 from . import vocabulary as known
@@ -37,7 +37,7 @@ class Points:
     def of(cls, bins: dict[str, Any], curve: Ints) -> "Points":
         """Gather the points of unsorted bins."""
         rows = np.flatnonzero((np.isfinite(bins["flux"]) & ~bins["is_ul"])[:_MAX_ROWS])
-        rows = rows[np.lexsort((bins["time"][rows], curve[rows]))]
+        rows = rows[time_order(bins["time"][rows], curve[rows])]
         time, flux, curve = bins["time"][rows], bins["flux"][rows], curve[rows]
         same = (np.diff(time, prepend=np.nan) == 0) & (np.diff(curve, prepend=-1) == 0)
         clashes = same & (np.diff(flux, prepend=np.nan) != 0)

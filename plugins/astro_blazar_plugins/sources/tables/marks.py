@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from astro_blazar import Flag, InputError
-from astro_blazar.lightcurves import FLAG_REASONS
+from astro_blazar.lightcurves import FLAG_REASONS, group_rows
 from astro_blazar.utils import Bools, Ints, Texts, ratio
 
 from . import cells
@@ -45,10 +45,9 @@ def few_values(sheet: Sheet, heading: str, most: int) -> tuple[Ints, list[str]] 
     """`Sheet.distinct`, for a column with at most so many different values beside blanks."""
     if sheet.columns[heading].ndim != 1 or sheet.columns[heading].dtype.kind in "VcM":
         return None
-    if (
-        len(set(sheet.sample(heading))) > most
-        or len(set(sheet.key(heading).tolist())) > 4 * most + 9
-    ):
+    if len(set(sheet.sample(heading))) > most:
+        return None
+    if len(group_rows(sheet.key(heading))[1]) > 4 * most + 9:
         return None
     index, texts = sheet.distinct(heading)
     return (index, texts) if len(set(texts) - {""}) <= most else None

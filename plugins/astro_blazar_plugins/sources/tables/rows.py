@@ -109,8 +109,10 @@ class Body:
         """Read the rest of a long file."""
         if start < len(data):
             has_commas = cells.decimal_mark(self.head) == ","
+            likely_rows = round(1.2 * len(self.head[0]) * len(data) / start)
             self.columns = [
-                GrowingColumn(each, has_decimal_commas=has_commas) for each in self.head
+                GrowingColumn(each, likely_rows, has_decimal_commas=has_commas)
+                for each in self.head
             ]
         while start < len(data):
             end = self.end_of_row(data, start, start + _BLOCK_BYTES)

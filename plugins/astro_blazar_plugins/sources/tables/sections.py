@@ -17,7 +17,7 @@ ROLE = "parts the rows into blocks"
 
 def with_sections(sheet: Sheet) -> Sheet:
     """The sheet with a column of the last comment above each row, if any stands between rows."""
-    if sheet.lines is None or not len(sheet):
+    if sheet.lines is None or not len(sheet) or not sheet.comments:
         return sheet
     lines = np.array([0, *sheet.comments])
     block = np.searchsorted(lines, sheet.lines) - 1

@@ -223,11 +223,11 @@ def _counted_from(sheet: Sheet, heading: str, days: Floats, origin: float, given
 
 
 def _converted(heading: str, values: Floats, time_format: str) -> tuple[Floats, str]:
-    middle = float(np.nanmedian(values))
     if time_format == "met":
         return met_to_mjd(values), "tt"
     if time_format == "unix":
         # JavaScript and pandas count milliseconds, or finer steps still.
+        middle = float(np.nanmedian(values))
         step = next((each for each in (1e-9, 1e-6, 1e-3) if middle * each > 1e8), 1)
         return _UNIX_EPOCH_MJD + values * step / SECONDS_PER_DAY, "utc"
     if time_format == "excel":
@@ -240,7 +240,7 @@ def _converted(heading: str, values: Floats, time_format: str) -> tuple[Floats, 
         return np.where(finite, years.mjd, np.nan), "utc"
     if time_format == "seconds":
         raise InputError(f"the seconds in {heading!r} need an origin; {_ANY_ORIGIN}")
-    if time_format == "jd" and middle < _RANGES["jd"][0]:
+    if time_format == "jd" and (middle := float(np.nanmedian(values))) < _RANGES["jd"][0]:
         raise InputError(f"the column {heading!r} holds no whole JD; {_mends(middle, 'jd')}")
     return (values - JD_OF_MJD_ZERO if time_format == "jd" else values), "utc"
 

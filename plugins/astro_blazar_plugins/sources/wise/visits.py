@@ -1,7 +1,6 @@
 """Averaging WISE exposures into the visits that the survey pays twice a year."""
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
 
 from astro_blazar import LightCurveCollection
 from astro_blazar.lightcurves import error_of_mean, group_rows
@@ -17,6 +16,8 @@ def average_visits(exposures: LightCurveCollection) -> LightCurveCollection:
 
     Limits count only in a visit with no measurement, which then becomes a limit.
     """
+    from scipy.special import ndtr, stdtrit
+
     good = exposures.select_bins(exposures.is_good())
     time, is_ul, curve = good.columns["time"], good.columns["is_ul"], good.curve_index
     starts = (np.diff(time, prepend=0) > VISIT_GAP_DAYS) | (np.diff(curve, prepend=-1) != 0)
