@@ -13,6 +13,13 @@ def add_commands(commands: Commands) -> None:
     summary = "find the flares, amplitude, power spectrum, periods and lags of a source"
     parser = commands.add("analyze", summary, _analyze)
     inputs.add_inputs(parser)
+    days = {
+        "--min-period": "the shortest period to seek (default: two steps of the sampling)",
+        "--max-period": "the longest period to seek (default: a third of the curve)",
+        "--max-lag": "the longest lag to seek (default: 100 steps, or more if the peak is there)",
+    }
+    for flag, meaning in days.items():
+        parser.add_argument(flag, type=float, metavar="DAYS", help=meaning)
     parser.add_argument(
         "--n-simulations", type=int, metavar="N", help="for each test (default: 500 to 5,000)"
     )
@@ -30,6 +37,9 @@ def _analyze(arguments: argparse.Namespace) -> None:
     result = ab.analyze(
         arguments.inputs,
         source=arguments.source or arguments.usual_source,
+        min_period=arguments.min_period,
+        max_period=arguments.max_period,
+        max_lag=arguments.max_lag,
         n_simulations=arguments.n_simulations,
         random_state=arguments.seed,
         **inputs.source_options(arguments) | inputs.file_options(arguments),

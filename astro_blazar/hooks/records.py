@@ -126,6 +126,9 @@ class Model(Record):
     treated and saved as this model is."""
     calibrate: bool = True
     """False if a detector should take its probabilities as they are, such as a cell's votes."""
+    standardise: bool = False
+    """True if a classifier or detector that names this model should scale each input to a mean of
+    zero and a variance of one first. An instance gets its inputs as they are."""
     cut_by_significance: bool = True
     """False if a classifier should by default set one cut for faint and bright sources alike."""
     fit_together: Callable[[list[Any], Sequence[tuple[Any, Any]]], None] | None = None

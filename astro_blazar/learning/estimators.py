@@ -135,6 +135,18 @@ def fitted_together(copies: list[Any], sets: Sequence[tuple[Floats, Any]]) -> li
     ]
 
 
+def fitted_on_standardised(copies: list[Any], sets: Sequence[tuple[Floats, Any]]) -> list[Any]:
+    """Like `fitted_together`, with each copy behind the scaling of its own inputs."""
+    from sklearn.preprocessing import StandardScaler
+
+    scalers = [StandardScaler().fit(inputs) for inputs, _ in sets]
+    scaled = [(scaler.transform(X), y) for scaler, (X, y) in zip(scalers, sets, strict=True)]
+    return [
+        _Standardised(scaler.mean_, scaler.scale_, estimator)
+        for scaler, estimator in zip(scalers, fitted_together(copies, scaled), strict=True)
+    ]
+
+
 def predictions(model: Any, estimator: Any, inputs: Floats) -> Floats:
     """A regressor's value for each row."""
     return _answer(model, estimator.predict, inputs, (len(inputs),))

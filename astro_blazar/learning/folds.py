@@ -74,10 +74,12 @@ class FoldModels:
             (_filled(inputs[s], fill), labels[s]) for s, fill in zip(subsets, fills, strict=True)
         ]
         blank = [estimators.make_estimator(model, "classifier", random_state, params) for _ in sets]
+        scales = isinstance(model, str) and estimators.capabilities(model).standardise
+        fit = estimators.fitted_on_standardised if scales else estimators.fitted_together
         self = cls(
             model,
             used,
-            dict(enumerate(estimators.fitted_together(blank, sets))),
+            dict(enumerate(fit(blank, sets))),
             fills,
             calibration.identity(labels.max() + 1),
             dict(zip(names.tolist(), fold.tolist(), strict=True)),

@@ -60,7 +60,10 @@ def _stack(tables: Sequence[Mapping[str, Any]], sizes: Sequence[int]) -> bins.Co
         found = {at: plain_array(table[name]) for at, table in enumerate(tables) if name in table}
         model = next(iter(found.values()))
         if any(values.shape[1:] != model.shape[1:] for values in found.values()):
-            raise InputError(f"cannot join these curves: their {name} columns differ in shape")
+            raise InputError(
+                f"cannot join these curves: their {name} columns differ in shape, as those of two "
+                "catalogs with other energy bands do; give one at a time"
+            )
         stacked[name] = np.concatenate(
             [
                 found[at] if at in found else np.full((n, *model.shape[1:]), blank_for(model.dtype))

@@ -82,7 +82,7 @@ class LagSearch:
     """The most significant positive correlation, and the correlation at every lag."""
 
     lag: Floats
-    """With the ends of its 68% interval."""
+    """With the ends of its 68% interval, which is open if the peak is at the last lag."""
     peak: float
     p_local: float
     p_global: float
@@ -141,6 +141,9 @@ def search_lags(
     lag, peak = _centroids(local, scatter, correlator.lag)
     resampled = _centroids(_resampled(correlator, first, second, random), scatter, correlator.lag)
     low, high = np.nanpercentile(np.append(resampled[0], lag), [15.87, 84.13])
+    ends = np.flatnonzero(is_known)[[0, -1]]
+    if ends[0] < ends[1]:
+        low, high = -np.inf if best == ends[0] else low, np.inf if best == ends[1] else high
     return LagSearch(
         lag=np.array([lag[0], min(low, lag[0]), max(high, lag[0])]).round(10) + 0,
         peak=float(peak[0]),

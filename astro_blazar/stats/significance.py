@@ -26,7 +26,7 @@ def p_value(observed: float, simulated: Floats) -> float:
     return float((1 + np.count_nonzero(simulated >= observed)) / (1 + len(simulated)))
 
 
-def p_with_trials(p: Floats, trials: int) -> Floats:
+def p_with_trials(p: Floats, trials: int | Floats) -> Floats:
     """The chance that the best of so many independent trials is as good (Sidak 1967)."""
     return np.asarray(1 - (1 - p) ** trials)
 

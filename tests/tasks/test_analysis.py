@@ -152,6 +152,30 @@ def test_a_period_is_found_marked_and_no_surer_than_the_simulations():
     assert found["artefact"].tolist() == ["", "precession"]
 
 
+def test_in_a_large_sample_the_best_peak_gets_the_simulations_that_its_trials_need(monkeypatch):
+    monkeypatch.setattr("astro_blazar.tasks.analysis.periods._USUAL_SIMULATIONS", 99)
+    random = np.random.default_rng(2)
+    fluxes = [red(random, 1) for _ in range(12)]
+    fluxes[0] += 2 * np.sin(2 * np.pi * DAYS / 11)
+    found, fixed = (ab.find_periods(curves_of(fluxes), n_simulations=n) for n in (None, 99))
+    assert found["p_global"].tolist() == fixed["p_global"].tolist()
+    assert found["p_sample"][0] == pytest.approx(1 - (1 - 1 / 481) ** 12)
+    assert fixed["p_sample"][0] == pytest.approx(1 - 0.99**12)
+    assert "too few" in fixed.summary() and "too few" not in found.summary()
+
+
+def test_a_lag_beyond_the_usual_search_is_followed_and_never_cut_short():
+    time, signal = 58000 + np.arange(1500.0), red(np.random.default_rng(5), 1.3, 1620)
+    gamma, radio = (
+        curves_of(signal[104:1604], time=time),
+        curves_of(signal[:1500], time=time, seed=1),
+    )
+    assert ab.cross_correlate(gamma, radio, **QUICK)["lag"][0].value == pytest.approx(104, abs=2)
+    short = ab.analyze(gamma, radio, max_lag=103, **QUICK)
+    assert short.tables["lags"]["lag_hi68"][0].value == np.inf
+    assert "or more, where the search ends" in short.lead
+
+
 def test_uneven_times_show_a_period_below_their_steps():
     time = 58000 + np.sort(np.random.default_rng(0).uniform(0, 200, 80))
     curve = curves_of(np.sin(2 * np.pi * time / 0.61), time=time)

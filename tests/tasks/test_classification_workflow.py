@@ -208,3 +208,29 @@ def test_a_source_without_wise_gets_the_answer_of_the_gamma_rays(catalog):
     assert roc_auc_score(is_fsrq[:250], found["p_fsrq"][:250]) > 0.999
     np.testing.assert_allclose(found["p_bll"][250:], plain["p_bll"][250:])
     assert set(found["note"][250:]) == {"without wise features"}
+
+
+@pytest.mark.parametrize("options", [{}, {"hsp": True}])
+def test_another_precision_moves_the_shipped_cuts_and_no_probability(options):
+    usual, strict = (ab.classify("4fgl-dr4", precision=each, **options) for each in (None, 0.97))
+    name = "p_hsp" if options else "p_bll"
+    np.testing.assert_array_equal(usual[name], strict[name])
+    assert np.sum(strict["label"] == "uncertain") > np.sum(usual["label"] == "uncertain")
+    assert "auc" in strict.metrics and "undecided" not in strict.metrics
+
+
+def test_the_moved_cuts_keep_their_precision_on_the_training_set():
+    found = ab.classify("3fgl", precision=0.96, all_sources=True, repeats=0).table
+    found = found[found["in_training"] & (found["label"] == "bll")]
+    assert np.mean(np.char.lower(found["source_class"]) == "bll") == pytest.approx(0.96, abs=0.01)
+
+
+@pytest.mark.parametrize("model", ["linear", "mlp"])
+def test_general_models_learn_from_fluxes_of_any_size(model, tmp_path):
+    catalog = ab.load("3fgl")
+    blazars = catalog[np.isin(np.char.lower(catalog.sources["source_class"]), ["bll", "fsrq"])][::4]
+    task = ab.Classifier(features="ecdf", model=model, random_state=0).fit(blazars)
+    assert task.score(blazars) > 0.8
+    task.save(tmp_path / "model.npz")
+    stored = ab.load_model(tmp_path / "model.npz")
+    np.testing.assert_allclose(stored.predict_proba(blazars), task.predict_proba(blazars))

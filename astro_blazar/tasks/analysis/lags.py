@@ -19,6 +19,7 @@ from astro_blazar.utils import Floats
 
 #: Steps of lag on each side of zero: by default, and at most.
 _USUAL_STEPS, MAX_STEPS = 100, 1000
+_NEAR_END, _WIDENING = 0.7, 4
 
 
 def cross_correlate(
@@ -46,7 +47,8 @@ def cross_correlate(
         They may be of different quantities. A single curve is paired with every curve of the
         other. Otherwise curves are paired by source name.
     max_lag : time or days, optional
-        By default a quarter of the shorter curve, and at most 100 steps.
+        By default 100 steps, and more if a significant peak lies near their end, up to a quarter of
+        the shorter curve.
     step : time or days, optional
         The width of a bin of lag. By default it follows the sampling.
     n_simulations : int
@@ -59,8 +61,9 @@ def cross_correlate(
     Result
         A row a pair: ``lag``, which is positive if ``second`` follows, with ``lag_lo68`` and
         ``lag_hi68``; ``peak``, the correlation there; ``p_local``; and ``p_global``, the chance of
-        such a peak at any lag up to ``max_lag``. ``tables["correlation values"]`` has the local
-        correlation and the discrete one of Edelson & Krolik 1988.
+        such a peak at any lag up to ``max_lag``. If the peak is at the end of the search, the
+        interval is open on that side. ``tables["correlation values"]`` has the local correlation
+        and the discrete one of Edelson & Krolik 1988.
 
     Examples
     --------
@@ -86,13 +89,20 @@ def cross_correlate(
         if pairs[row][1] < 0:
             raise InputError("the second input has no curve of this source")
         one, other = map(Series.of, compared, pairs[row])
-        return search_lags(
-            (one.time, one.value, one.error),
-            (other.time, other.value, other.error),
-            _edges(one.time, other.time, reach, width),
-            n_simulations,
-            one.random(random_state, other),
-        )
+        points = [(each.time, each.value, each.error) for each in (one, other)]
+        random, edges = one.random(random_state, other), _edges(one.time, other.time, reach, width)
+        found = search_lags(points[0], points[1], edges, n_simulations, random)
+        # The flank of a peak beyond the search would pass for a lag. Only a search that is
+        # significant already is widened, so that false alarms get no second chance.
+        while (
+            reach is None
+            and found.p_global <= rows.SIGNIFICANT
+            and abs(found.lag[0]) > _NEAR_END * found.max_lag
+            and (wider := _wider(one.time, other.time, found.max_lag, width))
+        ):
+            edges = _edges(one.time, other.time, wider, width)
+            found = search_lags(points[0], points[1], edges, n_simulations, random)
+        return found
 
     searches, reasons = rows.each_curve(search, len(pairs), "lags")
     partners = [rows.label_of(followers, row) if row >= 0 else "" for _, row in pairs]
@@ -152,9 +162,20 @@ def _pairs(first: LightCurveCollection, second: LightCurveCollection) -> list[tu
     return [(one, other) for one, found in enumerate(partners) for other in sorted(found) or [-1]]
 
 
+def _longest(first: Floats, second: Floats) -> float:
+    """Beyond this lag, too little of the curves overlaps."""
+    return float(min(np.ptp(first), np.ptp(second)) / 4)
+
+
+def _wider(first: Floats, second: Floats, reach: float, width: float | None) -> float | None:
+    """The reach of the next search, or None if this one is about as wide as the curves allow."""
+    wider = min(_WIDENING * reach, _longest(first, second), MAX_STEPS * (width or np.inf))
+    return wider if _edges(first, second, wider, width)[-2:].mean() > 1.1 * reach else None
+
+
 def _edges(first: Floats, second: Floats, reach: float | None, width: float | None) -> Floats:
     """The edges of the bins of lag, one of which is centred on zero."""
-    longest = reach or min(np.ptp(first), np.ptp(second)) / 4
+    longest = reach or _longest(first, second)
     if width is None:
         fine, coarse = sorted(Grid.of(time).usual_step for time in (first, second))
         width = min(max(fine, coarse / 2, (reach or 0) / (2 * _USUAL_STEPS)), longest / 2)
@@ -186,8 +207,11 @@ def lag_lead(table: QTable, first: str = "the first", second: str = "the second"
 def lag_in_words(row: Row, first: str, second: str) -> str:
     """Which curve follows, and by how much. An interval that holds zero names no leader."""
     lag, low, high = (row[f"lag{end}"].to_value(u.day) for end in ("", "_lo68", "_hi68"))
+    order = f"{second} {'lags' if lag > 0 else 'leads'} {first}"
+    if np.isinf(high - low):
+        return f"{order} by {rows.rounded(abs(lag), 2)} d or more, where the search ends"
     if low <= 0 <= high:
         since, until = rows.to_precision(high - low, low, high)
         return f"{second} follows {first} with no measurable lag ({since} to {until} d)"
     size, least, most = rows.to_precision(high - low, abs(lag), *sorted([abs(low), abs(high)]))
-    return f"{second} {'lags' if lag > 0 else 'leads'} {first} by {size} d ({least} to {most})"
+    return f"{order} by {size} d ({least} to {most})"

@@ -8,9 +8,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import astropy.units as u
 import numpy as np
 from astropy.table import QTable, vstack
 
+from astro_blazar.errors import InputError
 from astro_blazar.io import CurvesLike
 from astro_blazar.lightcurves import LightCurveCollection
 from astro_blazar.lightcurves.plotting import display_name
@@ -41,6 +43,9 @@ _REFERENCES = words.FLARES, words.AMPLITUDE, words.SPECTRUM, words.PERIODS
 def analyze(
     *inputs: CurvesLike | Sequence[CurvesLike],
     source: str = "fermi-lcr",
+    min_period: float | u.Quantity | None = None,
+    max_period: float | u.Quantity | None = None,
+    max_lag: float | u.Quantity | None = None,
     n_simulations: int | None = None,
     random_state: int | None = 0,
     **options: Any,
@@ -57,6 +62,8 @@ def analyze(
         They may be of different quantities.
     source : str
         The service that is asked for names.
+    min_period, max_period, max_lag : time or days, optional
+        As in `find_periods` and `cross_correlate`.
     n_simulations : int, optional
         For each test, in place of each method's own default.
     random_state : int or None
@@ -86,20 +93,23 @@ def analyze(
     is_one = is_one_source(given)
     is_page = is_one and sum(len(each.curves) for each in given) <= MAX_PANELS
     groups = single_curves(given) if is_page else _by_quantity(given)
+    if rows.in_days("max_lag", max_lag) and not (is_page and len(groups) > 1):
+        raise InputError("max_lag needs several bands of one source; leave it out")
     found = [
         (
             find_flares(each),
             measure_variability(each),
             fit_psd(each, **settings),
-            find_periods(each, **settings),
+            find_periods(each, min_period=min_period, max_period=max_period, **settings),
         )
         for each in (progress(groups, "bands") if is_page else groups)
     ]
     labels = band_labels(given) if is_page else [each.quantity.replace("_", " ") for each in groups]
     table = _table(groups, found)
-    result = (
-        _page(groups, labels, found, table, settings) if is_page else _survey(labels, found, table)
-    )
+    if is_page:
+        result = _page(groups, labels, found, table, settings | {"max_lag": max_lag})
+    else:
+        result = _survey(labels, found, table)
 
     cited = [reference for section in result.sections for reference in section.references]
     cited += [reference for each in groups for reference in each.meta.get("references", [])]
@@ -158,8 +168,11 @@ def _table(groups: Sequence[LightCurveCollection], found: Sequence[Sequence[Resu
         table[name] = joined[name] if joined[name].unit else plain_array(joined[name])
         if name in words.NAMES[1:] and (table[name] == "").all():
             del table[name]
-    trials = int(np.isfinite(table["p_period"]).sum())
-    table["p_sample"] = p_with_trials(table["p_period"], max(trials, 1))
+    # Each group has counted its own trials.
+    trials = [max(int(np.isfinite(each["p_period"]).sum()), 1) for each in tables]
+    own = np.repeat(trials, [len(each) for each in tables])
+    searched = max(int(np.isfinite(table["p_period"]).sum()), 1)
+    table["p_sample"] = p_with_trials(table["p_sample"], searched / own)
     return table
 
 

@@ -33,6 +33,7 @@ _LAT_ARTEFACTS = {
 }
 #: The precession has drifted by about this share.
 _DRIFT = 0.015
+_USUAL_SIMULATIONS, _MOST_FOR_A_SAMPLE = 5000, 100_000
 
 
 def find_periods(
@@ -40,7 +41,7 @@ def find_periods(
     *,
     min_period: float | u.Quantity | None = None,
     max_period: float | u.Quantity | None = None,
-    n_simulations: int = 5000,
+    n_simulations: int | None = None,
     random_state: int | None = 0,
 ) -> Result:
     """Find each curve's most significant period, and test it against the curve's own red noise.
@@ -57,9 +58,10 @@ def find_periods(
     min_period, max_period : time or days, optional
         By default from two usual steps to a third of the span. Choose them before looking at the
         periodogram. Uneven times can show periods shorter than their steps.
-    n_simulations : int
+    n_simulations : int, optional
         The most for one curve. No p-value is below ``1 / (n_simulations + 1)``. Simulation stops
-        early where a peak is plainly chance.
+        early where a peak is plainly chance. The default is 5,000; in a large sample, the best
+        peaks get up to 100,000 for their ``p_sample``.
     random_state : int or None
         The seed. A curve's draws do not depend on the other curves.
 
@@ -78,7 +80,8 @@ def find_periods(
     >>> bool(ab.find_periods(example_curves(1, 300))["p_global"][0] > 0.01)
     True
     """
-    rows.check_simulations(n_simulations, random_state)
+    count = _USUAL_SIMULATIONS if n_simulations is None else n_simulations
+    rows.check_simulations(count, random_state)
     shortest, longest = (
         rows.in_days("min_period", min_period),
         rows.in_days("max_period", max_period),
@@ -88,10 +91,10 @@ def find_periods(
     collection = as_collection(curves)
     marks: dict[int, dict[str, Floats]] = {}
 
-    def search(row: int) -> PeriodSearch:
+    def search(row: int, count: int = count) -> PeriodSearch:
         series = Series.of(collection, row)
         random = series.random(random_state)
-        found = search_periods(series.time, series.value, n_simulations, random, shortest, longest)
+        found = search_periods(series.time, series.value, count, random, shortest, longest)
         marks[row] = _artefacts(series.time, _is_lat(collection, row))
         if len(collection) <= rows.MAX_DETAILED:
             return found
@@ -104,13 +107,20 @@ def find_periods(
         _named(each.period, marks[row]) if each else "" for row, each in enumerate(searches)
     ]
     trials = int(np.isfinite(p_global).sum())
+    p_finer, most = p_global.copy(), count
+    if n_simulations is None and _needed(trials) > count:
+        # With so few simulations, no peak could survive the trials.
+        most = min(_needed(trials), _MOST_FOR_A_SAMPLE)
+        best = np.flatnonzero((p_global * (count + 1) < 3.5) & (np.array(artefacts) == "")).tolist()
+        finer, _ = rows.each_curve(lambda at: search(best[at], most), len(best), "best periods")
+        p_finer[best] = rows.column(finer, "p_global")
     columns = {
         "period": rows.column(searches, "period") * u.day,
         "period_err": rows.column(searches, "period_err") * u.day,
         "contrast": rows.column(searches, "peak_contrast"),
         "p_local": rows.column(searches, "p_local"),
         "p_global": p_global,
-        "p_sample": p_with_trials(p_global, max(trials, 1)),
+        "p_sample": p_with_trials(p_finer, max(trials, 1)),
         "artefact": np.array(artefacts, dtype=str),
         "highest_peak": rows.column(searches, "highest_peak") * u.day,
         "n_simulations": rows.column(searches, "n_simulations", 0),
@@ -134,10 +144,10 @@ def find_periods(
         plots=plots,
         captions=rows.captioned([*tables, *plots], words.CAPTIONS),
         glossary=dict(words.GLOSSARY),
-        notes=words.left_out(reasons) + _too_few(p_global, trials, n_simulations),
+        notes=words.left_out(reasons) + _too_few(p_finer, trials, most),
         headline_columns=words.shown(table, headline),
         provenance=provenance_of(
-            collection, words.PERIODS, n_simulations=n_simulations, random_state=random_state
+            collection, words.PERIODS, n_simulations=count, random_state=random_state
         ),
     )
 
@@ -169,13 +179,18 @@ def _named(period: float, bands: dict[str, Floats]) -> str:
     return next((name for name, (low, high) in bands.items() if low <= 1 / period <= high), "")
 
 
+def _needed(trials: int) -> int:
+    """The simulations after which a peak that one of them matched still survives the trials."""
+    return round(2 * trials / rows.SIGNIFICANT)
+
+
 def _too_few(p_global: Floats, trials: int, n_simulations: int) -> list[str]:
     at_floor = int(np.sum(p_global * (n_simulations + 1) < 1.5))
     if not at_floor or trials / (n_simulations + 1) <= rows.SIGNIFICANT:
         return []
     return [
         f"No simulation matched {rows.counted(at_floor, 'peak')}, but {n_simulations:,} are too "
-        f"few for {trials:,} trials: use n_simulations={round(2 * trials / rows.SIGNIFICANT)}."
+        f"few for {trials:,} trials: use n_simulations={_needed(trials)}."
     ]
 
 

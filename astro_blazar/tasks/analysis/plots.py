@@ -122,7 +122,9 @@ def correlation(ax: Axes, found: LagSearch, title: str) -> None:
     ax.plot(found.lags, found.local, ".-", color=BLUE, markersize=3, label="local")
     ax.plot(found.lags, found.local_level, ":", color=RED, label="5% at one lag")
     ax.plot(found.lags, found.global_level, "--", color=RED, label="5% at any lag")
-    ax.axvspan(found.lag[1], found.lag[2], color=ORANGE, alpha=0.4, linewidth=0)
+    ax.axvspan(
+        *found.lag[1:].clip(-found.max_lag, found.max_lag), color=ORANGE, alpha=0.4, linewidth=0
+    )
     ax.axvline(found.lag[0], color=ORANGE, linewidth=0.8)
     ax.axhline(0, color=GREY, linewidth=0.6)
     ax.set(xlabel="Lag (d)", ylabel="Correlation")

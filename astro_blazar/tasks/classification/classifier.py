@@ -1,5 +1,6 @@
 """The classifier of blazars."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Self
@@ -224,6 +225,14 @@ class Classifier(SupervisedTask):
             borrowed: SourceClassifier = shipped.shared_model("source", catalog)
             return borrowed
         return self.screen_
+
+    def _at_precision(self, precision: float, curves: LightCurveCollection, labels: Any) -> Self:
+        """A copy with other cuts, set on the curves and labels that it was fitted on."""
+        check_range("precision", precision, 0.5, 1)
+        other = copy.copy(self)
+        other.precision = precision
+        other.fitted_ = self.fitted_.at_precision(precision, *self._labelled(curves, labels)[:2])
+        return other
 
     def _p_agn(self, curves: LightCurveCollection) -> Floats:
         screen = self.source_classifier()

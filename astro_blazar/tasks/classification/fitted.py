@@ -1,7 +1,7 @@
 """The fitted state of a `Classifier`, and the answers that it gives."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -49,6 +49,12 @@ class Settings:
             params=self.model_params,
             random_state=self.random_state,
         )
+        return self.with_cuts(models, curves, columns, numbers)
+
+    def with_cuts(
+        self, models: FoldModels, curves: LightCurveCollection, columns: Columns, numbers: Ints
+    ) -> ThresholdedClassifier:
+        """Set the cuts of models on the curves that they were fitted on."""
         significance = significance_of(curves) if self.by_significance else None
         return ThresholdedClassifier.fit(
             models, columns, numbers, curves.names, significance, self.precision
@@ -88,6 +94,16 @@ class FittedModels:
             chosen = {name: values[rows] for name, values in columns.items()}
             classifiers[kind] = settings.fit(seen[rows], chosen, numbers[rows])
         return cls(settings, class_names, kinds, classifiers, TrainingSet.of(curves, numbers))
+
+    def at_precision(self, precision: float, curves: LightCurveCollection, numbers: Ints) -> Self:
+        """The same models with other cuts. ``curves`` are those that they were fitted on."""
+        settings, classifiers = replace(self.settings, precision=precision), {}
+        sets = self.variants.training_sets(curves, settings.features, only_catalog=False)
+        for kind, rows, seen, columns in sets:
+            chosen = {name: values[rows] for name, values in columns.items()}
+            models = self.classifiers[kind].models
+            classifiers[kind] = settings.with_cuts(models, seen[rows], chosen, numbers[rows])
+        return replace(self, settings=settings, classifiers=classifiers)
 
     @property
     def size(self) -> int:

@@ -72,11 +72,14 @@ def hsp_shortlist(
         curves = _catalog_entries(curves)
     catalog = "" if is_survey and not catalogs_of(curves) else teacher.catalog_for(curves)
     listed, own = facts_from_4lac(curves), source_column(curves, "sed_class", "")
-    is_usual = model is None and precision == PRECISION and not random_state
+    is_usual = model is None and not random_state
     if is_usual and catalog == CATALOG and ((own == "") | (own == listed["sed_class"])).all():
         task, held_out = shipped.shared_model("hsp", CATALOG), None
+        if precision != task.precision:
+            task = task._at_precision(precision, *labelled_blazars(load(CATALOG)))
         if validate:
-            held_out = Validation.open(shipped.path_of("hsp-scores", CATALOG)).result({})
+            stored = Validation.open(shipped.path_of("hsp-scores", CATALOG))
+            held_out = stored.at_precision(precision)
     else:
         training, labels = labelled_blazars(curves if is_survey else load(catalog))
         task = Classifier(model=model or "ensemble", precision=precision, random_state=random_state)

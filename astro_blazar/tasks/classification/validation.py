@@ -122,6 +122,24 @@ class Validation:
             headline_columns=("name", f"p_{classes[0]}", "label", "true_class"),
         )
 
+    def at_precision(self, precision: float) -> Result:
+        """`result`, without the scores of the labels if their cuts were for another precision."""
+        held_out = self.result({})
+        if precision == self.precision:
+            return held_out
+        kept = ("auc", "calibration_error")
+        del held_out.plots["precision"]
+        return replace(
+            held_out,
+            metrics={name: value for name, value in self.metrics.items() if name.endswith(kept)},
+            notes=[
+                *held_out.notes[:2],
+                f"To score the labels at a precision of {precision:.0%} too, name a model, "
+                "such as compact, which is then fitted afresh.",
+            ],
+            tables={},
+        )
+
     def save(self, path: PathLike) -> None:
         """Store the scores, and the columns that their figures need."""
         header = {name: value for name, value in vars(self).items() if name != "table"}

@@ -44,9 +44,10 @@ def classify(
 ) -> Result:
     """Say what each source is: a BL Lac, an FSRQ, uncertain, or no blazar at all.
 
-    With the default options a shipped `Classifier` answers for 3FGL and 4FGL-DR4, and for a few
-    monthly or yearly curves of your own. Otherwise one is fitted: on the curves if they hold enough
-    BL Lacs and FSRQs, and if not on the catalog that they come from or are binned like.
+    With the default options, at any ``precision``, a shipped `Classifier` answers for 3FGL and
+    4FGL-DR4, and for a few monthly or yearly curves of your own. Otherwise one is fitted: on the
+    curves if they hold enough BL Lacs and FSRQs, and if not on the catalog that they come from or
+    are binned like.
 
     Parameters
     ----------
@@ -124,12 +125,14 @@ def classify(
             options["model"] = model
         if wise is not None:
             options["features"] = teacher.features_with_wise(features)
-        is_usual = not options and not random_state and (repeats or 0) <= 1
+        is_usual = set(options) <= {"precision"} and not random_state and (repeats or 0) <= 1
         curves, label_column, training = _training_set(
             curves, labels, label_column, joins, is_usual
         )
         if training is None:
-            task = shipped.shared_model("blazar", teacher.catalog_for(curves))
+            task = shipped.shared_model("blazar", catalog := teacher.catalog_for(curves))
+            if precision is not None and precision != task.precision:
+                task = task._at_precision(precision, load(catalog), None)
         else:
             task = Classifier(**options, random_state=random_state).fit(training, label_column)
     if unassociated:
@@ -206,7 +209,7 @@ def _with_scores(
         doubtful = (result["label"] == "fsrq") & ~result["in_training"]
         if "later_class" in result.table.colnames or not doubtful.any():
             stored.remarks = []
-        held_out = stored.result({})
+        held_out = stored.at_precision(task.precision)
     elif bare and catalogs_of(training):
         known = classes.known_classes(training)
         known = np.where(np.isin(known, classes.BLAZAR_CLASSES), known, "")

@@ -39,6 +39,7 @@ def astro_blazar_models() -> Iterable[Model]:
         to_arrays=lazy(f"{__name__}.perceptron:to_arrays"),
         from_arrays=lazy(f"{__name__}.perceptron:StoredPerceptron"),
         instances=("sklearn.neural_network:MLPClassifier", "sklearn.neural_network:MLPRegressor"),
+        standardise=True,
     )
     yield Model(
         name="linear",
@@ -49,5 +50,6 @@ def astro_blazar_models() -> Iterable[Model]:
         to_arrays=lazy(f"{__name__}.perceptron:linear_arrays"),
         from_arrays=lazy(f"{__name__}.perceptron:StoredPerceptron"),
         instances=tuple(f"sklearn.linear_model:{name}" for name in _LINEAR),
+        standardise=True,
     )
     yield from (*forecasting.RECORDS, *classification.RECORDS, *variability.RECORDS)

@@ -14,7 +14,11 @@ from .stored import StoredModel
 
 def sigmoid(x: Floats) -> Floats:
     """The logistic function, in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * x)
+    # Beyond this reach single precision overflows, and the value is zero for every purpose.
+    odds = np.minimum(-x, 80)
+    np.exp(odds, out=odds)
+    odds += 1
+    return np.asarray(np.reciprocal(odds, out=odds))
 
 
 def softmax(x: Floats, axis: int = 1) -> Floats:
