@@ -13,7 +13,7 @@ def run(page, request):
     text = (ROOT / "docs" / f"{page}.rst").read_text(encoding="utf-8")
     names = {}
     exec(textwrap.dedent("".join(BLOCK.findall(text))), names)
-    for figure in re.findall(r"image:: figures/(\S+)", text):
+    for figure in re.findall(r"figure:: figures/(\S+)", text):
         assert Path(figure).read_bytes().startswith(b"\x89PNG")
         if folder := request.config.getoption("--save-figures"):
             shutil.copy(figure, request.config.invocation_params.dir / folder)
