@@ -196,6 +196,7 @@ def false_alarms():
 def lat_kinds():
     curves = ab.read(harness.lcr_folder("monthly"))
     print("LAT AGN in monthly bins:", _judged(curves).lead)
+    print("In 3-day bins:", _judged(ab.read(harness.lcr_folder("3day"))).lead)
 
 
 CASES = [estimators, som, one_source, long_curve]

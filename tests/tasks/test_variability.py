@@ -90,6 +90,25 @@ def test_whole_days_give_the_period_and_not_one_of_its_exact_aliases():
     assert period[0] == pytest.approx(7.3, rel=1e-3)
 
 
+def test_a_faint_gamma_ray_source_shows_its_slow_changes_in_short_bins_too():
+    random, time = rng(0), 55000 + 3.0 * np.arange(1500)
+    slow = 3.0 * np.exp(0.7 * np.sin(time / 260) + 0.3 * np.sin(time / 70))
+    rate = np.concatenate([slow, np.full(1500, 3.0), slow])
+    counts = np.maximum(random.poisson(rate + 12), 12)
+    ts, error = 2 * (counts * np.log(counts / 12) - (counts - 12)), np.sqrt(counts)
+    flux = counts - 12 + np.where(ts < 4, 2 * error, 0)
+    columns = {"time": np.tile(time, 3), "flux": 1e-8 * flux, "ts": ts, "is_ul": ts < 4}
+    columns["flux_err"] = np.where(ts < 4, np.nan, 1e-8 * error)
+    curves = ab.LightCurveCollection.from_arrays(
+        columns, {"name": [*"abc"]}, curve_index=np.repeat([0, 1, 2], 1500), unit="cm-2 s-1"
+    )
+    mixed = ab.LightCurveCollection.concatenate([curves[:2], curves[2:].rebin(30)])
+    detector = ab.VariabilityDetector().fit(mixed)
+    found = detector.predict(mixed)
+    assert found["label"].tolist() == ["variable", "constant", "variable"]
+    assert detector.predict(mixed[1:2])["p_variable"][0] == pytest.approx(found["p_variable"][1])
+
+
 def test_a_period_settles_a_doubtful_curve():
     time = random_times(rng(), 1)
     signals = 0.1 * np.sin(time * 11), rng(1).normal(0, 0.07, time.shape)

@@ -170,9 +170,9 @@ def _table(groups: Sequence[LightCurveCollection], found: Sequence[Sequence[Resu
             del table[name]
     # Each group has counted its own trials.
     trials = [max(int(np.isfinite(each["p_period"]).sum()), 1) for each in tables]
-    own = np.repeat(trials, [len(each) for each in tables])
+    counted = np.repeat(trials, [len(each) for each in tables])
     searched = max(int(np.isfinite(table["p_period"]).sum()), 1)
-    table["p_sample"] = p_with_trials(table["p_sample"], searched / own)
+    table["p_sample"] = p_with_trials(table["p_sample"], searched / counted)
     return table
 
 

@@ -18,6 +18,7 @@ from astro_blazar.learning.scores import auc
 from astro_blazar.lightcurves import LightCurveCollection
 from astro_blazar.results import Result, identity_columns
 from astro_blazar.tasks.variability import evaluation, networks, purity, report, training_set
+from astro_blazar.tasks.variability.faint import in_wide_bins
 from astro_blazar.tasks.variability.labels import (
     CONSTANT,
     VARIABLE,
@@ -105,11 +106,13 @@ class VariabilityDetector(DetectorState):
         if self.purity is not None:
             check_range("purity", self.purity, 0.01, 1)
         curves, fitted = as_collection(curves), self.clone()
-        sample = self._usable(sample_of(curves))
+        shipped = labels is None and self.features is None and self.model is None
+        shipped &= not self.model_params
+        sample = self._usable(in_wide_bins(sample_of(curves)) if shipped else sample_of(curves))
         fitted.binning_, fitted.networks_ = Binning(str(curves.unit)), networks.shipped_networks()
         fitted.shared_, fitted.cut_ = SharedFaults.fit(sample), purity.USUAL_CUT
         if labels is None:
-            fitted._fit_unlabelled(sample)
+            fitted._fit_unlabelled(sample, shipped=shipped)
         else:
             fitted._fit_labelled(curves, labels)
         # A fit that is declined leaves this detector as it was.
@@ -216,8 +219,7 @@ class VariabilityDetector(DetectorState):
             The share by amplitude, brightness and number of points. Amplitudes are standard
             deviations from 0.01 to 1 magnitude, or that share of the flux.
         """
-        self._require_fitted()
-        return evaluation.completeness(self, self.binning_.conform(as_collection(curves)))
+        return evaluation.completeness(self, self._conformed(as_collection(curves)))
 
     def _labelled(
         self, curves: LightCurveCollection, labels: str | ArrayLike
@@ -249,12 +251,11 @@ class VariabilityDetector(DetectorState):
             held_out = self._answers(curves).p_variable
             self.cut_ = purity.measured_cut(held_out, numbers > 0, self.purity)
 
-    def _fit_unlabelled(self, sample: LightCurveCollection) -> None:
+    def _fit_unlabelled(self, sample: LightCurveCollection, *, shipped: bool) -> None:
         self.class_names_, self.variable_share_ = [CONSTANT, VARIABLE], VARIABLE_SHARE
         self.classes_, self.class_of_label_ = np.array(self.class_names_), np.arange(2)
         steady = self.shared_.corrected(sample)
         self.noise_ = NoiseModel.as_given() if self.trust_errors else NoiseModel.fit(steady)
-        shipped = self.features is None and self.model is None and not self.model_params
         self._choose_model(shipped=shipped)
         self.models_ = None
         if not shipped:

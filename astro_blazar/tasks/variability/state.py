@@ -16,6 +16,7 @@ from astro_blazar.learning.task import SupervisedTask
 from astro_blazar.lightcurves import LightCurveCollection, merge_epochs
 from astro_blazar.tasks.variability import measures, networks, report, training_set
 from astro_blazar.tasks.variability.answers import Answers
+from astro_blazar.tasks.variability.faint import in_wide_bins
 from astro_blazar.tasks.variability.magnitudes import as_magnitudes, tamed
 from astro_blazar.tasks.variability.noise import NoiseModel
 from astro_blazar.tasks.variability.shared import SharedFaults
@@ -68,9 +69,14 @@ class DetectorState(SupervisedTask):
             self.features_ = [networks.VARIABILITY_FEATURES, networks.KIND_FEATURES]
             self.model_ = networks.MODEL
 
-    def _answers(self, curves: LightCurveCollection) -> Answers:
+    def _conformed(self, curves: LightCurveCollection) -> LightCurveCollection:
         self._require_fitted()
-        curves = self.shared_.corrected(self.binning_.conform(curves))
+        curves = self.binning_.conform(curves)
+        return in_wide_bins(curves) if self.models_ is None else curves
+
+    def _answers(self, curves: LightCurveCollection) -> Answers:
+        curves = self._conformed(curves)
+        curves = self.shared_.corrected(curves)
         if self.noise_ is not None:
             curves = self.noise_.corrected(curves)
         known = self._has_enough(curves)
