@@ -92,7 +92,7 @@ def test_the_command_downloads_names_and_says_what_is_missing(cli, server, tmp_p
 
 def test_a_season_is_counted_and_not_scaled_to_a_year(curves):
     season = ab.plan_too(curves, threshold=5e-7, start="2023-01-01", stop="2023-02-01")
-    assert season.lead.startswith("1 observable trigger in 31 nights, needing 2 hours.")
+    assert season.lead.startswith("1 observable trigger in 31 nights, needing 2.5 hours.")
     assert "Never observable in these nights: PKS 0537-441." in season.notes
     summer = ab.plan_too(curves, start="2023-08-01", stop="2023-09-01")
     assert summer.lead.startswith("No triggers: no source can be observed")

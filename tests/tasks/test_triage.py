@@ -90,12 +90,12 @@ def test_a_distant_flare_yields_to_a_detectable_one(tmp_path):
 
 
 def test_a_steady_source_a_little_above_its_threshold_triggers_only_if_asked(tmp_path):
-    path = saved(tmp_path, "Mrk 421", [1.2e-7] * 70 + [1.7e-7] * 10, error=1e-8)
+    path = saved(tmp_path, "Mrk 421", [1.2e-7] * 120 + [1.7e-7] * 10, error=1e-8)
     usual, asked = (ab.triage(path, as_of=NIGHT, threshold=t).rows[0] for t in (None, "80%"))
     assert usual.p_high == asked.p_high == asked.p_flaring > 0.7
-    weights = np.exp(-3 * np.arange(80)[::-1] / 365)
+    weights = np.exp(-3 * np.arange(130)[::-1] / 365)
     assert usual.flare_flux == pytest.approx(
-        2 * 1.2e-7 * (17 / 12) ** (weights[70:].sum() / weights.sum())
+        2 * 1.2e-7 * (17 / 12) ** (weights[120:].sum() / weights.sum())
     )
     assert usual.verdict != asked.verdict == "trigger"
 
@@ -357,3 +357,35 @@ def test_real_flares_have_the_right_state_and_name_what_was_excluded(archive_3da
 
     assert row("OP 313", "2023-12-15")["state"] == "rising"
     assert "was excluded" in row("CTA 102", "2016-12-31")["reason"]
+
+
+def test_a_month_that_is_all_flare_is_judged_against_the_catalogs_mean():
+    def night(flux):
+        time = 59400 + np.arange(30.0)
+        columns = {
+            "time": time,
+            "flux": flux * rng(0).lognormal(0, 0.2, 30),
+            "ts": np.full(30, 200),
+        }
+        columns["flux_err"] = columns["flux"] / 10
+        curve = ab.LightCurveCollection.from_arrays(columns, {"name": ["BL Lac"]}, unit="cm-2 s-1")
+        return ab.triage(curve, site="magic", as_of=59431).table[0]
+
+    flaring, calm = night(3e-6), night(2e-7)
+    assert (flaring["verdict"], calm["verdict"]) == ("trigger", "")
+    assert flaring["state"] != "quiet" == calm["state"]
+    assert flaring["usual_flux"].value < 1e-6
+
+
+def test_energy_flux_is_not_told_to_give_a_unit():
+    curves = example_curves(1).replace(unit="MeV cm-2 s-1")
+    assert "this curve holds energy flux" in ab.triage(curves, as_of="2016-03-02")["reason"][0]
+
+
+def test_vhe_and_triage_agree_on_a_night():
+    curves = example_curves(4)
+    night = ab.triage(curves, site="veritas", as_of="2016-03-02").table
+    alone = ab.vhe_flux(curves, site="veritas", at="2016-03-02")
+    assert set(alone["night"]) == {"2016-03-02"}
+    for row in night:
+        assert row["vhe_crab"] == pytest.approx(alone[row["name"]]["vhe_crab"], rel=1e-6)

@@ -44,8 +44,9 @@ def rows_with_curves(
 ) -> list[Row]:
     """A row for each curve, with its state, forecast and chances."""
     columns = {name: sources.fact(name) for name in _FACTS}
+    mean = np.where(outlook.is_short, outlook.usual_flux, np.nan)
     columns |= {"name": sources.fact("given_name"), "designation": sources.curves.names}
-    columns |= {"curve": np.arange(len(sources.curves)), **vars(States.of(sources.curves))}
+    columns |= {"curve": np.arange(len(sources.curves)), **vars(States.of(sources.curves, mean))}
     columns |= _latest(sources) | _forecast(sources, outlook, night)
     columns |= _chances(sources, outlook, columns["problem"] == "", night, rule)
     settings = watchlist.settings_of(sources.curves)
@@ -128,9 +129,8 @@ def _forecast(sources: Sources, outlook: Outlook, night: Night) -> Columns:
     problem[~curves.count(curves.is_good()).astype(bool)] = (
         f"no good bin had been published by the night of {night.date}"
     )
-    problem[~sources.is_photon_flux] = (
-        "triage needs photon fluxes; give unit= if the file states none"
-    )
+    for at in np.flatnonzero(~sources.is_photon_flux).tolist():
+        problem[at] = wording.wrong_quantity(sources.quantity[at])
     spread = forecasts.distribution
     numbers = {name: spread.quantile(q) for name, q in {"flux_if_detected": 0.5, **BANDS}.items()}
     numbers |= {name: vars(outlook)[name] for name in ("threshold", "flare_flux", "usual_flux")}

@@ -20,7 +20,7 @@ from astro_blazar.tasks.triage.watchlist import Watchlist
 from astro_blazar.tasks.vhe import VheForecast, predict_vhe
 from astro_blazar.tasks.vhe.redshifts import stated_redshifts
 from astro_blazar.tasks.vhe.sources import catalog
-from astro_blazar.utils import Floats, Ints, ratio
+from astro_blazar.utils import Bools, Floats, Ints, ratio
 
 #: The usual flux forgets over this many days, so a state that lasts for years becomes usual.
 USUAL_DAYS = 365
@@ -41,6 +41,8 @@ class Outlook:
     """That of a high state. It is NaN where there are no data, or they are too old."""
     flare_flux: Floats
     """Above this a source is well above its usual state."""
+    is_short: Bools
+    """Where the curve covers under a year, and the catalog's mean counts towards the usual flux."""
 
     @classmethod
     def of(
@@ -59,10 +61,6 @@ class Outlook:
         )
         settings = watchlist.settings_of(curves)
         given = [rule.threshold if each.threshold is None else each.threshold for each in settings]
-        usual = usual_fluxes(curves, forecasts.last_bin)
-        threshold = _thresholds(curve, forecasts, given)
-        threshold = np.where(np.isnan(threshold), NEW_SOURCE_FACTOR * usual, threshold)
-        threshold[forecasts.horizon > MAX_HORIZON] = np.nan
         named = zip(curves.names.tolist(), settings, strict=True)
         redshifts: Any = {name: each.redshift for name, each in named if each.redshift is not None}
         if redshifts and rule.redshifts is not None:
@@ -77,8 +75,19 @@ class Outlook:
             forecasts=forecasts,
         )
         is_default = np.array([each is None for each in given], dtype=bool)[curve]
+        # A few weeks of data may be all flare, so the catalog stands in for the rest of the year.
+        listed, own = vhe.states.catalog_flux, usual_fluxes(curves, forecasts.last_bin)
+        lacking = np.where(
+            listed > 0, 1 - _spans(curves, curve, forecasts.last_bin) / USUAL_DAYS, 0
+        )
+        is_short = lacking > 0
+        usual = np.where(is_short, own * (listed / own) ** lacking, own)
+        threshold = _thresholds(curve, forecasts, given)
+        threshold = np.where(np.isnan(threshold), NEW_SOURCE_FACTOR * usual, threshold)
+        np.minimum(threshold, FLARE_FACTOR * usual, out=threshold, where=is_short & is_default)
+        threshold[forecasts.horizon > MAX_HORIZON] = np.nan
         flare_flux = np.maximum(threshold, is_default * FLARE_FACTOR * usual)
-        return cls(forecasts, vhe, usual, threshold, flare_flux)
+        return cls(forecasts, vhe, usual, threshold, flare_flux, is_short)
 
     def p_high(self) -> Floats:
         """The chance of a LAT detection above the threshold."""
@@ -112,6 +121,14 @@ def usual_fluxes(curves: LightCurveCollection, last_bin: Ints) -> Floats:
     terms = np.array([np.isfinite(ln_flux), np.nan_to_num(ln_flux)], dtype=float)
     count, total = (cells_at(sums, last_bin) for sums in decaying_sums(curves, terms, decay))
     return np.exp(ratio(total, count))
+
+
+def _spans(curves: LightCurveCollection, curve: Ints, last_bin: Ints) -> Floats:
+    """The days from the first bin of each ``curve`` to ``last_bin``."""
+    first = np.where(last_bin >= 0, curves.offsets[curve], -1)
+    return np.asarray(
+        np.subtract(*(cells_at(curves.columns["time"], at) for at in (last_bin, first)))
+    )
 
 
 def _thresholds(curve: Ints, forecasts: Forecasts, given: Sequence[u.Quantity | None]) -> Floats:

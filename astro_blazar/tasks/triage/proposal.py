@@ -77,7 +77,7 @@ def proposal(
     if len(dates) < 365:
         lead = (
             f"{counted(count, 'observable trigger')} in {counted(len(dates), 'night')}, needing "
-            f"{found.hours.sum():.0f} hours. The yearly rates below hold for this season alone."
+            f"{found.hours.sum():.1f} hours. The yearly rates below hold for this season alone."
         )
     is_hidden = (table["years"] > 0) & ~replay.usable_hours.any(axis=1)
     if is_hidden.any() and not replay.usable_hours.any():

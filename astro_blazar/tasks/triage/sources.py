@@ -11,7 +11,7 @@ from astro_blazar.io import describe_sources
 from astro_blazar.io.resolver import FACTS
 from astro_blazar.lightcurves import PHOTON_FLUX_UNIT, LightCurveCollection
 from astro_blazar.tasks.forecasting.windows import MIN_BINS_SEEN
-from astro_blazar.utils import Bools, Floats, Ints, plain_array
+from astro_blazar.utils import Bools, Floats, Ints, Texts, plain_array
 
 #: A curve that is nearly all limits says less than a coarser one that is this many days older,
 #: unless its newest bin is a detection.
@@ -29,18 +29,23 @@ class Sources:
     """
 
     curves: LightCurveCollection
-    is_photon_flux: Bools
-    """The others are left without bins."""
+    quantity: Texts
+    """What each curve held. Any but photon flux is left without bins."""
+
+    @property
+    def is_photon_flux(self) -> Bools:
+        """Which curves can be judged."""
+        return np.asarray(self.quantity == "photon_flux")
 
     @classmethod
     def of(cls, parts: Sequence[LightCurveCollection], ended_by: float = np.inf) -> Self:
         """Join ``parts``, keeping the bins that had ended by an MJD."""
-        is_photon = np.repeat([p.quantity == "photon_flux" for p in parts], [len(p) for p in parts])
+        quantity = np.repeat([part.quantity for part in parts], [len(part) for part in parts])
         alike = [_as_photon_flux(part) for part in parts]
         curves = identified(LightCurveCollection.concatenate(alike) if alike[1:] else alike[0])
         curves = curves.select_bins(bin_ends(curves) <= ended_by)
         rows = _freshest(curves)
-        return cls(curves if len(rows) == len(curves) else curves[rows], is_photon[rows])
+        return cls(curves if len(rows) == len(curves) else curves[rows], quantity[rows])
 
     def fact(self, name: str) -> NDArray[Any]:
         """A source column."""

@@ -35,11 +35,12 @@ class States:
     """NaN unless the scatter exceeds the errors."""
 
     @classmethod
-    def of(cls, curves: LightCurveCollection) -> Self:
+    def of(cls, curves: LightCurveCollection, known_mean: Floats | float = np.nan) -> Self:
         """A source is active while its last Bayesian block, or clearly its last bin, is high.
 
-        High is above its mean detection. The newest bins then say which way it is going. A limit
-        counts as a faint flux with a wide error, so a loose one is no flare.
+        High is above its mean detection, or above ``known_mean`` for a curve too short to have one.
+        The newest bins then say which way it is going. A limit counts as a faint flux with a wide
+        error, so a loose one is no flare.
         """
         good, detected = curves.is_good(), curves.is_detection()
         flux, owner = curves.columns["flux"][detected], curves.curve_index[detected]
@@ -58,6 +59,7 @@ class States:
         level = ratio(np.bincount(recent.curve_index, ln_flux, len(curves)), recent.lengths)
         is_new = (count > 0) & (count < MIN_DETECTIONS)
         usual[is_new] = np.fmin(usual, ACTIVE_FACTOR * np.exp(level))[is_new]
+        usual = np.where(count > 0, np.fmin(usual, known_mean), usual)
 
         blocks = bayesian_blocks(recent_flux, recent_flux * relative_error, recent.offsets)
         n_blocks = np.diff(blocks.offsets)

@@ -120,7 +120,7 @@ class Watchlist:
             # Flagged bins keep their values, so that a report can show what it left out.
             part = read(file, **{"raw": True, **options})
         except InputError as error:
-            if entries := entries_in_file(file):
+            if _PASSED_OVER not in str(error) and (entries := entries_in_file(file)):
                 self._add_names(entries)
                 return
             self.unreadable[file.name] = str(error)

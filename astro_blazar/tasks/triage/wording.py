@@ -14,6 +14,7 @@ from astro_blazar.tasks.triage.rows import Row
 HARDNESS_STEP = 0.1
 NAMES_SHOWN = 5
 _MOST_HOURS = 100
+_ABOVE_USUAL = 1.1
 _FLAGS = {
     "missing": "it has no value",
     "zero_error": "its error is zero",
@@ -60,6 +61,13 @@ def excluded(curves: LightCurveCollection, start: int, stop: int) -> str:
     return f"the newest {stop - start} bins were excluded, one ({', '.join(details)}) because {why}"
 
 
+def wrong_quantity(quantity: str) -> str:
+    """Why a curve that is not in photon flux has no forecast."""
+    if quantity == "unitless":
+        return "the file states no unit; if it holds photon fluxes, give the unit cm-2 s-1"
+    return f"triage needs photon flux, and this curve holds {quantity.replace('_', ' ')}"
+
+
 def veto(row: Row, night: Night, rules: SkyRules) -> str:
     """Why a source has no usable time."""
     if math.isnan(row.ra + row.dec):
@@ -91,10 +99,13 @@ def last_bin(row: Row) -> str:
 
 def state(row: Row) -> str:
     """Which way the flux is going."""
+    if row.state == "quiet" and row.last_flux > _ABOVE_USUAL * row.usual_flux:
+        # After a faint year, a source can stand out and still be quiet by its whole history.
+        return "not clearly above its long-term mean"
     if row.state != "peak":
         return row.state
     # A bin that is no detection cannot show that the flux has held.
-    return "high lately" if math.isnan(row.percentile) else "high and steady"
+    return "high lately" if math.isnan(row.percentile) else "steady above its long-term mean"
 
 
 def hardness(row: Row) -> str:

@@ -136,6 +136,7 @@ def tev_candidates(
             "These blazars had no TeV counterpart in 4FGL-DR4, of 2023: check TeVCat for later "
             f"discoveries. Fluxes are above {gev:g} GeV, and hours are dark ones near culmination.",
             wording.DETECTION,
+            wording.LEANS_BRIGHT,
             *instrument.notes[1:],
         ],
         headline_columns=_HEADLINE,

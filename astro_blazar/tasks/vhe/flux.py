@@ -45,10 +45,11 @@ from astro_blazar.utils import Texts, check_range, plain_array
 
 _BANDS = {"vhe_flux": 0.5, "vhe_lo68": 0.16, "vhe_hi68": 0.84, "vhe_lo90": 0.05, "vhe_hi90": 0.95}
 _HEADLINE = (
-    *("name", "common_name", "time", "vhe_flux", "vhe_crab", "lat_ratio", "redshift"),
+    *("name", "common_name", "time", "night", "vhe_flux", "vhe_crab", "lat_ratio", "redshift"),
     *("redshift_basis", "p_vhe", "hours_to_5sigma", "window", "note"),
 )
 _MOST_SPECTRA = 6
+_SURE = 0.99
 _LEARNED_GEV = (100, 1000)
 _YEARLY_DAYS = 300
 _MOST_LATENCY_HOURS = 24 * 365
@@ -140,20 +141,25 @@ def vhe_flux(
     if energy_range is not None:
         found = with_energy_range(found, energy_range)
 
-    observations, days = None, None
+    observations, days, midnights = None, None, None
     if site is not None and instrument is not None:
         place = location_of(site)
         nights = [Night.at(place)] if dates is None else [Night.at(place, day) for day in dates]
         dates = np.array([night.dusk for night in nights])
+        midnights = np.array([night.noon + 0.5 for night in nights])
         days = np.tile([night.date for night in nights], len(found))
         observations = Observations.of(found, nights, instrument, rules)
     count = 1 if dates is None else len(dates)
     curve = np.arange(len(found)).repeat(count)
     time = next_bins(found) if dates is None else np.tile(dates, len(found))
-    forecast = predict_vhe(found, curve, time, free, redshifts, ebl, delay)
+    # As in triage, a night is forecast at dusk for the bin that holds its midnight.
+    ahead = 0 if midnights is None else np.tile(midnights, len(found)) - time
+    forecast = predict_vhe(found, curve, time + ahead, free, redshifts, ebl, delay + ahead)
 
     table = QTable({name: values[curve] for name, values in identity_columns(found).items()})
     table["time"] = Time(time, format="mjd")
+    if days is not None:
+        table["night"] = days
     table.update(_flux_columns(forecast, gev))
     is_yearly = (found.cadences > _YEARLY_DAYS)[curve] & (forecast.note == "")
     note = np.where(is_yearly, "its LAT fluxes are yearly, so no flare would show", forecast.note)
@@ -193,6 +199,7 @@ def _rules(site: Site | None, **given: Any) -> SkyRules:
 
 def _flux_columns(forecast: VheForecast, gev: float) -> QTable:
     fluxes = forecast.flux(gev * u.GeV, list(_BANDS.values()))
+    is_agn = forecast.states.sources.is_jetted
     return QTable(
         {
             **dict(zip(_BANDS, fluxes * PHOTON_FLUX_UNIT, strict=True)),
@@ -201,8 +208,8 @@ def _flux_columns(forecast: VheForecast, gev: float) -> QTable:
             "lat_ratio": forecast.lat_ratio,
             "photon_index": forecast.photon_index,
             "usual_index": forecast.usual_index,
-            "redshift": forecast.redshift,
-            "redshift_basis": forecast.redshift_basis,
+            "redshift": np.where(is_agn, forecast.redshift, np.nan),
+            "redshift_basis": np.where(is_agn, forecast.redshift_basis, ""),
             "data_age": forecast.states.age * u.day,
         }
     )
@@ -221,8 +228,8 @@ def _result(
     time = table["time"].mjd
     merit = np.nan_to_num(plain_array(table["vhe_flux"]), nan=-1)
     if seen:
-        # Fluxes are far below any chance, so they only order the rows that have none.
-        merit = merit + np.nan_to_num(plain_array(table["p_vhe"]))
+        # Fluxes are far below any chance, so they only order the rows that have none, or are sure.
+        merit = merit + np.nan_to_num(plain_array(table["p_vhe"])).clip(max=_SURE)
     best = merit.reshape(-1, count).argmax(axis=1) + np.arange(0, len(table), count)
     best = best[np.argsort(-merit[best], kind="stable")]
     telescope = seen.exposure.telescope if seen else None
@@ -241,7 +248,7 @@ def _result(
         table=table,
         lead=lead if len(table) == 1 else f"The best of {len(table):,} rows is {lead}",
         notes=wording.notes(forecast, telescope),
-        headline_columns=_HEADLINE,
+        headline_columns=[name for name in _HEADLINE if not (seen and name == "time")],
         sort_by="" if count > 1 else "p_vhe" if seen else "vhe_flux",
         glossary=wording.GLOSSARY,
     )

@@ -239,7 +239,7 @@ def predict_vhe(
     spectra: LightCurveCollection | None = None,
     redshifts: RedshiftsLike | None = None,
     ebl: str = DEFAULT_MODEL,
-    latency: float = LATENCY,
+    latency: float | Floats = LATENCY,
     forecasts: Forecasts | None = None,
 ) -> VheForecast:
     """The VHE spectrum of ``curves[curve[i]]`` at ``mjd[i]``, for each ``i``.

@@ -54,6 +54,8 @@ class States:
     age: Floats
     """Days since the end of the last bin seen."""
     note: Texts
+    catalog_flux: Floats
+    """The source's mean in the curve's band and unit, if the catalog has its spectrum."""
 
     def __len__(self) -> int:
         return len(self.level)
@@ -64,9 +66,9 @@ class States:
     @classmethod
     def usual(cls, sources: Sources) -> Self:
         """Each source at its mean flux and hardness."""
-        zeros = np.zeros(len(sources))
+        zeros, blank = np.zeros(len(sources)), np.full(len(sources), np.nan)
         return cls(
-            sources, zeros, zeros, zeros, zeros, zeros * np.nan, zeros, np.full(len(zeros), "")
+            sources, zeros, zeros, zeros, zeros, blank, zeros, np.full(len(zeros), ""), blank
         )
 
     @classmethod
@@ -90,7 +92,8 @@ class States:
         sources, last = sources[curve], forecasts.last_bin
         if (last < 0).all():
             blank = np.full(len(curve), np.nan)
-            return cls(sources, blank, blank, *hardness, blank, forecasts.problem)
+            return cls(sources, blank, blank, *hardness, blank, forecasts.problem, blank)
+        listed = np.where(sources.in_catalog, np.exp(ln_mean), np.nan)
         if not sources.in_catalog.all():
             offset = np.where(sources.in_catalog, 0, np.log(mean_flux(curves, last)) - ln_mean)
             sources, ln_mean = replace(sources, ln_norm=sources.ln_norm + offset), ln_mean + offset
@@ -114,7 +117,8 @@ class States:
         kept = np.exp(-(forecasts.age - _FRESH_DAYS).clip(0) / _FADING_DAYS)
         spread = np.hypot(kept * spread, usual_spread * np.sqrt(1 - kept**2))
         level = np.where(is_refused, np.nan, kept * level)
-        return cls(sources, level, spread, *hardness, forecasts.age, note)
+        listed[is_refused] = np.nan
+        return cls(sources, level, spread, *hardness, forecasts.age, note, listed)
 
 
 def states_at(

@@ -26,6 +26,10 @@ EXTRAPOLATED = (
     "The relation and its bands were learned at 0.1 to 1 TeV. At this energy they are "
     "extrapolated, and the source's own spectrum is given no cutoff."
 )
+LEANS_BRIGHT = (
+    "The medians were learned from nights with a signal. On an ordinary night a source is more "
+    "often fainter than brighter, so plan with the faint end of the 68% range."
+)
 _OLD_DAYS = 10
 GLOSSARY = {
     "vhe_flux": "the median flux at very high energies (VHE), as it arrives",
@@ -37,6 +41,7 @@ GLOSSARY = {
     "p_50h": "the chance of a detection within 50 hours",
     "hours_to_5sigma": "the median time to a detection; inf means that no time would do",
     "hours_lo68": "with hours_hi68, the 68% range of that time",
+    "night": "the date on which the night begins at the site",
     "window": "the night's usable time",
     "redshift_basis": "4LAC, given or uncertain for a value; otherwise the redshift is the median "
     "of its class, above any lower limit",
@@ -135,6 +140,8 @@ def notes(forecast: VheForecast, telescope: Telescope | None) -> list[str]:
     if blind := int(np.isnan(forecast.usual_index[answered]).sum()):
         rows = "" if blind == len(forecast) else f" for {blind:,} of the rows"
         found.append(f"There is no free-index curve{rows}, so the usual hardness is assumed.")
+    if answered.any():
+        found.append(LEANS_BRIGHT)
     if telescope:
         found += [DETECTION, *telescope.notes]
     return found

@@ -26,6 +26,10 @@ _WORDS = {
     "bll": "BL Lac",
     "tev": "TeV",
     "err": "error",
+    "crab": "(Crab)",
+    "5sigma": "5 sigma",
+    **{f"lo{level}": f"({level}% low)" for level in (68, 90)},
+    **{f"hi{level}": f"({level}% high)" for level in (68, 90)},
 }
 # astropy rounds a column's range to two decimals, which gives every flux as [0.0/0.01].
 _ROUNDED_RANGE = re.compile(r"(?<= )\[-?\d+\.\d+/-?\d+\.\d+\] ?")
