@@ -175,7 +175,8 @@ def _installed() -> dict[str, _Plugin]:
 
 
 def _discover() -> list[_Plugin]:
-    disabled = {name.strip() for name in os.environ.get(DISABLE_VARIABLE, "").split(",")}
+    listed = os.environ.get(DISABLE_VARIABLE, "").split(",")
+    disabled = {name.strip().replace("-", "_").lower() for name in listed}
     points = {
         f"{point.dist.name.replace('-', '_') if point.dist else ''}.{point.name}": point
         for point in entry_points(group=specs.PROJECT)
@@ -183,7 +184,8 @@ def _discover() -> list[_Plugin]:
     ours = {name: name.startswith(f"{specs.PROJECT}.") for name in points}
     # Ours load first, so that installing a package never changes what a built-in name means.
     for name in sorted(points, key=lambda name: (not ours[name], name)):
-        if {name, name.split(".")[0]} & disabled or ("third-party" in disabled and not ours[name]):
+        known_as = {name, *name.split(".", 1), *([] if ours[name] else ["third_party"])}
+        if {each.replace("-", "_").lower() for each in known_as if each} & disabled:
             continue
         try:
             _plugins[name] = _collect(name, points[name].load)

@@ -12,11 +12,10 @@ from astropy.table import Table
 
 from astro_blazar.errors import InputError
 from astro_blazar.io.cadences import cadence_name, same_cadence
+from astro_blazar.io.namesakes import SAME_SOURCE_DEG, told_apart
 from astro_blazar.lightcurves import LightCurveCollection, group_rows
 from astro_blazar.utils import Bools, Floats, Ints, Texts, plain_array
 
-# Wider than the difference between a gamma-ray position and its counterpart's.
-SAME_SOURCE_DEG = 0.3
 # Bins of two files may overlap by this share of their width, as rounded times do.
 OVERLAP_TOLERANCE = 0.1
 # The Parquet reader takes folders such as "band=g" as columns.
@@ -36,6 +35,7 @@ def join_repeats(
     ``files`` has the file of each curve. Rows that two files share count once. Several data sets
     in one named band, as from two papers, stay apart, with their file's name added to the band.
     """
+    curves = told_apart(curves)
     bands = plain_array(curves.source_columns().get("band", np.full(len(curves), "")))
     if len(group_rows(curves.names, bands)[1]) == len(curves):
         return curves, {}

@@ -12,6 +12,7 @@ from astro_blazar.errors import InputError
 from astro_blazar.hooks import Source
 from astro_blazar.io import read
 from astro_blazar.io.calls import labelled
+from astro_blazar.io.namesakes import told_apart
 from astro_blazar.lightcurves import Flag, LightCurveCollection, group_rows
 from astro_blazar.tasks.variability.sampling import keys_of
 from astro_blazar.utils import Ints, check_choice, plain_array
@@ -78,7 +79,7 @@ def parts_of(
 
 def joined(pieces: Sequence[LightCurveCollection]) -> LightCurveCollection:
     """Each source and band as one curve. A point that two pieces share counts once."""
-    curves = LightCurveCollection.concatenate(pieces)
+    curves = told_apart(LightCurveCollection.concatenate(pieces))
     sources = {name: plain_array(column) for name, column in curves.sources.columns.items()}
     group, first = group_rows(sources["name"], sources["band"])
     whole = LightCurveCollection.from_arrays(

@@ -59,7 +59,7 @@ class States:
         level = ratio(np.bincount(recent.curve_index, ln_flux, len(curves)), recent.lengths)
         is_new = (count > 0) & (count < MIN_DETECTIONS)
         usual[is_new] = np.fmin(usual, ACTIVE_FACTOR * np.exp(level))[is_new]
-        usual = np.where(count > 0, np.fmin(usual, known_mean), usual)
+        usual = np.where((count > 0) & np.isfinite(known_mean), known_mean, usual)
 
         blocks = bayesian_blocks(recent_flux, recent_flux * relative_error, recent.offsets)
         n_blocks = np.diff(blocks.offsets)

@@ -74,10 +74,10 @@ def _check_marks(
 
 
 def _cell_about_limits(sheet: Sheet, heading: str) -> str | None:
-    """The first cell of free text that speaks of a limit. A long column is sampled."""
+    """The first cell of free text that speaks of a limit. Very many different ones are sampled."""
     if not sheet.is_text(heading) or sheet.is_numeric(heading):
         return None
-    values = sheet.flat(heading)
+    values = sheet.flat(heading)[group_rows(sheet.key(heading))[1]]
     texts = cells.as_texts(values[:: len(values) // _LONG_TABLE + 1]).tolist()
     return next(filter(marks.HINTS_AT_LIMIT.search, texts), None)
 
@@ -219,7 +219,7 @@ def _check_factors(sheet: Sheet, free: list[str], series: Series, choices: Choic
             continue
         if said <= {"scale", "factor", "multiplier"}:
             answers: Answers = {"if the fluxes are to be multiplied by it": {"scale": each}}
-        elif said <= {"zp", "zpt", "zero", "point"} and len(set(sheet.sample(each))) > 1:
+        elif said <= {"zp", "zpt", "zero", "point"} and marks.few_values(sheet, each, 1) is None:
             if stated_by(sheet, heading).unit is not None:
                 continue
             answers = {"if it is each flux's AB zero point": {"zero_point": each}}

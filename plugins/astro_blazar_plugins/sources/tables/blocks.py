@@ -14,38 +14,34 @@ from . import cells
 _MAX_FIXED_WIDTH = 64
 _SPARE_WIDTH = 4
 _SAMPLE_ROWS = 64
-_WHOLE = re.compile(r"-?[1-9]\d{0,17}|0")
+_WHOLE = re.compile(r"-?\d+")
 _COMMENT_LINE = re.compile(rb"(?m)^ *(#|%|//|`)")
 
 
 class GrowingColumn:
-    """A column of numbers for as long as every cell is one, and then of UTF-8 text."""
+    """A column of floats for as long as every cell is a number, and then of UTF-8 text."""
 
-    def __init__(self, first: NDArray[Any], likely_rows: int, *, has_decimal_commas: bool) -> None:
-        sample = cells.as_texts(first[:_SAMPLE_ROWS]).tolist()
-        if all(map(_WHOLE.fullmatch, sample)):
-            kind = "i8"
-        else:
-            # An identifier may start with zeros, or have more digits than a float holds.
-            kind = "S1" if has_decimal_commas or all(map(str.isdigit, sample)) else "f8"
-        self.values: NDArray[Any] = np.empty(0, dtype=kind)
+    def __init__(self, first: NDArray[Any], likely_rows: int, *, as_text: bool) -> None:
+        # Whole numbers may be identifiers, with zeros in front or more digits than a float holds.
+        is_whole = all(map(_WHOLE.fullmatch, cells.as_texts(first[:_SAMPLE_ROWS]).tolist()))
+        self.values: NDArray[Any] = np.empty(0, dtype="S1" if as_text or is_whole else "f8")
         self._room, self._likely_rows = self.values, likely_rows
         self.add(first)
 
     def expected(self, *, as_text: bool) -> str:
         """The type to read the next block's cells as."""
-        if self.values.dtype.kind in "if":
+        if self.values.dtype.kind == "f":
             return "S32" if as_text else self.values.dtype.str
         is_short = self.values.dtype.kind == "S"
         return f"S{self.values.itemsize + _SPARE_WIDTH}" if is_short else "O"
 
     def add(self, block: NDArray[Any]) -> None:
         """Append cells, as numbers or text."""
-        if self.values.dtype.kind in "if":
-            with suppress(ValueError, OverflowError):
+        if self.values.dtype.kind == "f":
+            with suppress(ValueError):
                 block = block.astype(self.values.dtype, copy=False)
         held, kind = self.values, self.values.dtype
-        if block.dtype.kind not in "if" and not (block.dtype.kind == "S" and _fits(block, kind)):
+        if block.dtype.kind != "f" and not (block.dtype.kind == "S" and _fits(block, kind)):
             block = _as_bytes(block)
             held = held if kind.kind in "OS" else _as_bytes(held)
             if "O" in (block.dtype.kind, held.dtype.kind):
@@ -95,7 +91,7 @@ def plain_columns(
     is_cut_short = any(each[:, -1].any() for each in letters)
     if len(table) != len(lines) or is_cut_short:
         return None
-    if not any(each.dtype.kind in "if" for each in columns):
+    if not any(each.dtype.kind == "f" for each in columns):
         # With no column of numbers to fail on, a rule or a repeated header would pass.
         has_number = [((each[:, :2] - ord("0")) < 10).any(axis=1) for each in letters]
         if not np.any(has_number, axis=0).all() or heading.encode() in columns[0].tolist():

@@ -7,7 +7,7 @@ import astropy.units as u
 import numpy as np
 
 from astro_blazar import InputError
-from astro_blazar.io import describe_sources, position_names
+from astro_blazar.io import SAME_SOURCE_DEG, degrees_from, describe_sources, position_names
 from astro_blazar.io.delimited import is_blank
 from astro_blazar.lightcurves import group_rows
 from astro_blazar.utils import Bools, Floats, Ints, Texts
@@ -54,6 +54,8 @@ def curves_in(
         names = _position_names(*(each[by_position[rough_first]] for each in positions))
     else:
         names = _names(distinct, name, request)
+    if by_position is None and names is not None and positions:
+        _check_namesakes(names, rough, rough_first, positions, choices)
     bands = _bands(distinct, roles)
     curve_index, first = group_rows(bands if names is None else names, bands)
     if names is None:
@@ -131,6 +133,22 @@ def check_one_object(ra: Any, dec: Any) -> None:
             f"has rows {spread:.0f} arcsec apart, so it holds several objects; name the "
             "column that tells them apart with columns={'name': ...}"
         )
+
+
+def _check_namesakes(
+    names: Texts, group: Ints, first: Ints, positions: tuple[Floats, Floats], choices: Choices
+) -> None:
+    """Ask about a name whose rows lie far apart. ``names`` and ``first`` are each group's."""
+    which, once = group_rows(names)
+    apart = degrees_from(*positions, first[once][which][group])
+    if (is_far := apart > SAME_SOURCE_DEG).any() and not choices.one("ra"):
+        row = int(is_far.argmax())
+        answers: Answers = {
+            "if they are different objects": {"name": None},
+            "if the positions are the telescope's": {"ra": None},
+        }
+        problem = f"has rows of {str(names[group[row]])!r} that lie {apart[row]:.1f} deg apart"
+        raise choices.ask(problem, answers)
 
 
 def _stated_facts(sheet: Sheet, curve: Ints, first: Ints, sources: Sources) -> Sources:

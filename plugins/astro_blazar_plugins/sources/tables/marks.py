@@ -59,6 +59,8 @@ def holds_codes(sheet: Sheet, series: Series, choices: Choices) -> bool:
     if heading in choices.taken() or (few := few_values(sheet, heading, 3)) is None:
         return False
     index, texts = few
+    if any(LIMIT_CELL.fullmatch(text) or text == ">" for text in texts):
+        return True
     if texts == ["-1"] or not all(map(is_code, texts)):
         return False
     # Where the flux is blank, a 1 can only be the limit itself.

@@ -58,6 +58,11 @@ def split_headings(line: str, separator: str) -> list[Row]:
     return [by_word, re.split(r"\s{2,}|\t", line.strip())]
 
 
+def _could_name(heading: str) -> bool:
+    """Such a column stays text, since the objects 1.1 and 1.10 are two."""
+    return not (known.NAME | known.IDENTIFIER).isdisjoint(headings.parse(heading).words[-1:])
+
+
 class Body:
     """A table's rows, gathered a block of lines at a time."""
 
@@ -111,8 +116,8 @@ class Body:
             has_commas = cells.decimal_mark(self.head) == ","
             likely_rows = round(1.2 * len(self.head[0]) * len(data) / start)
             self.columns = [
-                GrowingColumn(each, likely_rows, has_decimal_commas=has_commas)
-                for each in self.head
+                GrowingColumn(each, likely_rows, as_text=has_commas or _could_name(name))
+                for name, each in zip(self.names, self.head, strict=True)
             ]
         while start < len(data):
             end = self.end_of_row(data, start, start + _BLOCK_BYTES)

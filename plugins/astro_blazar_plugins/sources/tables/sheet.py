@@ -22,6 +22,7 @@ from . import cells
 from .headings import BRACKETED
 
 _SAMPLE_ROWS = 50
+_BLANK_SPELLINGS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,8 +125,14 @@ class Sheet:
     def sample(self, heading: str) -> list[str]:
         """Some filled cells from all along a column, as text."""
         values = self.flat(heading)
-        texts = cells.as_texts(values[:: len(values) // _SAMPLE_ROWS + 1]).tolist()
-        return [text for text in texts if not is_blank(text)]
+        for _ in range(_BLANK_SPELLINGS):
+            picked = values[:: len(values) // _SAMPLE_ROWS + 1]
+            filled = [text for text in cells.as_texts(picked).tolist() if not is_blank(text)]
+            if filled or len(picked) == len(values):
+                break
+            # A column of marks is nearly all blank, so the few filled cells must be sought.
+            values = values[(values != picked[0]) & (values == values)]
+        return filled
 
     def listing(self) -> str:
         """The headings, for a message."""
