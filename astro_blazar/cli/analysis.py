@@ -16,7 +16,7 @@ def add_commands(commands: Commands) -> None:
     days = {
         "--min-period": "the shortest period to seek (default: two steps of the sampling)",
         "--max-period": "the longest period to seek (default: a third of the curve)",
-        "--max-lag": "the longest lag to seek (default: 100 steps, or more if the peak is there)",
+        "--max-lag": "the longest lag to seek (default: a quarter of the shorter curve)",
     }
     for flag, meaning in days.items():
         parser.add_argument(flag, type=float, metavar="DAYS", help=meaning)

@@ -65,10 +65,15 @@ def _read(arguments: argparse.Namespace, default: str = "3fgl") -> ab.LightCurve
 
 
 def _classify(arguments: argparse.Namespace) -> None:
+    from astro_blazar.tasks.classification.shipped import catalog_binned_like
+
     outputs.check_reports(arguments)
     options = models.task_options(arguments, "precision", "label_column", "labels", "repeats")
     if saved := models.saved_model(arguments, ab.Classifier, ab.SourceClassifier):
         options["model"] = saved
+        # Names are sought where the model can answer for them.
+        if catalog_binned_like(saved.binning_.days) == "3fgl":
+            arguments.usual_source = "3fgl"
     # The labels go to the training set too, which may be a whole catalog.
     arguments.labels = None
     result = ab.classify(

@@ -27,7 +27,7 @@ def add_reports(parser: argparse.ArgumentParser, also: str = "") -> None:
         help=f"a report in the format of the suffix (.csv, .html, .fits, ...); repeatable{also}",
     )
     parser.add_argument("--rows", type=_row_count, metavar="N", help="how many rows to print")
-    add = parser.add_argument_group("journal tables (.tex, .long.tex, .aas.tex, .mrt)").add_argument
+    add = parser.add_argument_group("what the reports hold").add_argument
     add(
         "--output-columns",
         type=_headings,
@@ -35,7 +35,7 @@ def add_reports(parser: argparse.ArgumentParser, also: str = "") -> None:
         help="the columns of the reports, as in 'name,p_bll=BL Lac probability'",
     )
     add("--output-table", metavar="NAME", help="a supporting table in place of the main one")
-    add("--caption", help="the table's caption")
+    add("--caption", help="a journal table's caption, or another report's title")
 
 
 def _row_count(text: str) -> int:

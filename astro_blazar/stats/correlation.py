@@ -9,7 +9,7 @@ import numpy as np
 from astro_blazar.errors import InputError
 from astro_blazar.stats.sampling import batch_sizes
 from astro_blazar.stats.significance import RedNoise, p_value, simulate_until_plain, standardised
-from astro_blazar.utils import Floats, ratio
+from astro_blazar.utils import Floats, Ints, ratio
 
 MIN_PAIRS = 10
 _FIRST_LOOK = 200
@@ -104,13 +104,14 @@ def search_lags(
     edges: Floats,
     n_simulations: int,
     random: np.random.Generator,
+    handicap: Floats | float = 0.0,
 ) -> LagSearch:
     """Correlate two curves, each as (time, value, error), in bins of lag with these ``edges``.
 
     The significance is from unrelated red noise (Max-Moerbeck et al. 2014b). One real curve is
     paired with simulations of the other, each way round, so that only one spectrum at a time
-    need be right. Lags with little
-    overlap scatter more, so each is scored in units of its own scatter.
+    need be right. Lags with little overlap scatter more, so each is scored in units of its own
+    scatter, less its ``handicap``.
     """
     correlator = Correlator(first[0], second[0], edges)
     local = correlator.local(first[1][None], second[1][None])
@@ -128,22 +129,30 @@ def search_lags(
         return _fisher(np.vstack(found))
 
     def scores(fisher: Floats) -> Floats:
-        return np.column_stack([(fisher / scatter)[:, is_known].max(axis=1), fisher[:, best]])
+        highest = (fisher / scatter - handicap)[:, is_known].max(axis=1)
+        return np.column_stack([highest, fisher[:, best]])
+
+    def centroids(correlations: Floats) -> tuple[Floats, Floats, Ints]:
+        return _centroids(correlations, _fisher(correlations) / scatter - handicap, correlator.lag)
 
     simulated = unrelated(min(_FIRST_LOOK, n_simulations))
     scatter = np.where(is_known, np.sqrt(np.mean(simulated**2, axis=0)) + 1e-9, np.nan)
-    best = int(np.nanargmax(_fisher(local) / scatter))
+    best = int(np.nanargmax(_fisher(local) / scatter - handicap))
     observed = scores(_fisher(local))[0]
     found = simulate_until_plain(
         observed[0], scores(simulated), lambda count: scores(unrelated(count)), n_simulations
     )
 
-    lag, peak = _centroids(local, scatter, correlator.lag)
-    resampled = _centroids(_resampled(correlator, first, second, random), scatter, correlator.lag)
+    lag, peak, top = centroids(local)
+    resampled = centroids(_resampled(correlator, first, second, random))
     low, high = np.nanpercentile(np.append(resampled[0], lag), [15.87, 84.13])
+    # Resampling cannot show what is lost by binning more coarsely than the sampling allows.
+    widths = np.diff(edges)
+    if (blur := np.sqrt(max(widths[top[0]] ** 2 - widths.min() ** 2, 0) / 12)) > widths.min() / 100:
+        low, high = lag[0] - np.hypot(lag[0] - low, blur), lag[0] + np.hypot(high - lag[0], blur)
     ends = np.flatnonzero(is_known)[[0, -1]]
     if ends[0] < ends[1]:
-        low, high = -np.inf if best == ends[0] else low, np.inf if best == ends[1] else high
+        low, high = -np.inf if top[0] == ends[0] else low, np.inf if top[0] == ends[1] else high
     return LagSearch(
         lag=np.array([lag[0], min(low, lag[0]), max(high, lag[0])]).round(10) + 0,
         peak=float(peak[0]),
@@ -156,7 +165,7 @@ def search_lags(
         local=local[0],
         discrete=correlator.discrete(first[1][None], second[1][None])[0],
         local_level=np.tanh(1.645 * scatter),
-        global_level=np.tanh(np.quantile(found[:, 0], 0.95) * scatter),
+        global_level=np.tanh((np.quantile(found[:, 0], 0.95) + handicap) * scatter),
     )
 
 
@@ -164,22 +173,23 @@ def _fisher(correlation: Floats) -> Floats:
     return np.asarray(np.arctanh(np.nan_to_num(correlation).clip(-0.9999, 0.9999)))
 
 
-def _centroids(local: Floats, scatter: Floats, lags: Floats) -> tuple[Floats, Floats]:
-    """For each row, the centroid and the height of its most significant peak."""
-    centre, height = np.full((2, len(local)), np.nan)
+def _centroids(local: Floats, score: Floats, lags: Floats) -> tuple[Floats, Floats, Ints]:
+    """For each row, the centroid, the height and the top bin of the peak with the best score."""
+    (centre, height), top = np.full((2, len(local)), np.nan), np.full(len(local), -1)
     for row, values in enumerate(local):
-        known = np.isfinite(values + scatter)
+        known = np.isfinite(values + score[row])
         if not known.any():
             continue
-        values, best = values[known], np.argmax((_fisher(values) / scatter)[known])
+        values, best = values[known], np.argmax(score[row, known])
         depth = _TOP_SHARE * max(values[best] - min(values.min(), 0), 1e-6)
         # The stretch about the best lag in which the correlation stays near its top.
         stretch = np.cumsum(values < values[best] - 2 * depth)
         inside = (stretch == stretch[best]) & (values >= values[best] - 2 * depth)
+        top[row] = np.flatnonzero(known)[inside][values[inside].argmax()]
         height[row] = values[inside].max()
         weight = inside * np.maximum(values - (height[row] - depth), 0)
         centre[row] = np.average(lags[known], weights=weight)
-    return centre, height
+    return centre, height, top
 
 
 def _resampled(

@@ -58,6 +58,13 @@ def test_other_peoples_plugins_can_be_switched_off(listing):
     assert not ran.stderr
 
 
+def test_a_package_is_switched_off_by_its_name_in_any_case(listing):
+    first, *others = BROKEN
+    ran = listing(ASTRO_BLAZAR_DISABLE_PLUGINS=first.upper().replace("_", "-"))
+    assert f"'{first}.hooks'" not in ran.stderr
+    assert all(f"'{name}.hooks'" in ran.stderr for name in others)
+
+
 def test_an_unknown_name_lists_the_valid_ones():
     with pytest.raises(ab.UnknownNameError, match=r"choose from: .*ecdf.*variability"):
         ab.compute_features(example_curves(), "ecfd")

@@ -77,3 +77,10 @@ def test_energy_fluxes_are_written_without_a_false_range_or_a_warning(tmp_path, 
 def test_a_caption_is_the_title_of_other_formats(result, tmp_path):
     path = result[:2].write(tmp_path / "table.md", caption="Our sample")
     assert path.read_text("utf-8").startswith("# Our sample")
+
+
+def test_sentences_stay_out_of_a_journal_table_unless_asked_for(tmp_path):
+    rows = Table({"name": ["a"], "reason": ["too few points to measure anything at all"]})
+    result = ab.Result(title="t", table=rows, headline_columns=("name", "reason"))
+    assert "too few" not in result.write(tmp_path / "a.tex").read_text()
+    assert "too few" in result.write(tmp_path / "b.tex", columns=rows.colnames).read_text()

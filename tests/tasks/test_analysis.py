@@ -164,16 +164,27 @@ def test_in_a_large_sample_the_best_peak_gets_the_simulations_that_its_trials_ne
     assert "too few" in fixed.summary() and "too few" not in found.summary()
 
 
-def test_a_lag_beyond_the_usual_search_is_followed_and_never_cut_short():
-    time, signal = 58000 + np.arange(1500.0), red(np.random.default_rng(5), 1.3, 1620)
-    gamma, radio = (
-        curves_of(signal[104:1604], time=time),
-        curves_of(signal[:1500], time=time, seed=1),
-    )
-    assert ab.cross_correlate(gamma, radio, **QUICK)["lag"][0].value == pytest.approx(104, abs=2)
-    short = ab.analyze(gamma, radio, max_lag=103, **QUICK)
+def test_a_lag_of_many_steps_is_found_and_never_cut_short():
+    time, signal = 58000 + np.arange(1500.0), red(np.random.default_rng(5), 1.3, 1750)
+    gamma, radio = curves_of(signal[250:], time=time), curves_of(signal[:1500], time=time, seed=1)
+    found = ab.cross_correlate(gamma, radio, **QUICK).table[0]
+    assert found["lag"].value == pytest.approx(250, abs=5) and found["p_global"] == 0.01
+    assert found["lag_lo68"].value < 250 < found["lag_hi68"].value
+    short = ab.analyze(gamma, radio, max_lag=248, **QUICK)
     assert short.tables["lags"]["lag_hi68"][0].value == np.inf
     assert "or more, where the search ends" in short.lead
+
+
+def test_a_lone_wild_magnitude_is_named_and_changes_no_figure():
+    values = 15 + 0.3 * red(np.random.default_rng(1), 2)
+    wild = np.where(np.arange(300) == 100, 9.99, values)
+    clean, spoilt = (curves_of(each, 0.02, unit="mag") for each in (values, wild))
+    clean = clean.select_bins(np.arange(300) != 100)
+    for method, name in ((ab.measure_variability, "f_var"), (ab.fit_psd, "slope")):
+        expected, found = method(clean), method(spoilt)
+        assert found[name][0] == expected[name][0]
+        assert "MJD 58100.00 (2017-12-13)" in found.summary()
+        assert "outlier" not in expected.summary()
 
 
 def test_uneven_times_show_a_period_below_their_steps():

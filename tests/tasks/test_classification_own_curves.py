@@ -54,3 +54,19 @@ def test_the_lead_says_when_the_known_class_is_another():
     assert "known class" not in ab.classify(source).lead
     source.sources["source_class"] = "bll"
     assert ab.classify(source).lead.endswith("Its known class is BL Lac.")
+
+
+def test_files_named_after_known_blazars_each_get_the_answer_that_they_get_alone():
+    catalog = ab.load("3fgl")[:300]
+    classes = np.resize(["bll", "fsrq", "bcu"], 300)
+    names = [f"4FGL J{n:04}.0+0000" for n in range(300)]
+    files = catalog.replace(sources={"name": names, "source_class": classes}, meta={})
+    together, alone = ab.classify(files), ab.classify(files[:5])
+    assert len(together) == 300
+    np.testing.assert_allclose(together["p_bll"][:5], alone["p_bll"])
+
+
+def test_a_saved_model_of_3fgl_looks_names_up_there(cli, tmp_path):
+    ab.Classifier.pretrained("3fgl").save(tmp_path / "model.npz")
+    ran = cli("classify", "Mrk 421", "--model", tmp_path / "model.npz")
+    assert ran.out.startswith("Mrk 421 (3FGL J1104.4+3812) is classed as BL Lac")

@@ -435,3 +435,16 @@ def test_the_gallery_follows_the_table_of_objects():
     titles = [ax.get_title() for ax in result.plot("gallery").figure.axes if ax.get_title()]
     expected = [f"{o['name']} g: {o['kind'] or o['label']}" for o in result.tables["objects"]]
     assert [title.split(",")[0] for title in titles] == expected
+
+
+def test_outbursts_that_crowd_in_time_are_no_step():
+    random = rng(0)
+    time = np.sort(random.uniform(58200, 60000, (30, 200)))
+    since = time - (59000 + 10 * np.arange(30))[:, None]
+    flare = np.where(
+        since < 0, np.exp(-((since / 20) ** 2) / 2), (1 + np.abs(since) / 60) ** (-5 / 3)
+    )
+    result = judged(observed(time, 2.5 * np.log10(1 + 3 * flare), random))
+    faults = result.tables.get("shared faults")
+    assert faults is None or "step" not in faults["fault"]
+    assert "agn" not in result["kind"]

@@ -20,7 +20,7 @@ from astro_blazar.stats.structure import structure_function
 from astro_blazar.stats.variance import constancy, f_var
 from astro_blazar.tasks.analysis import plots as drawing
 from astro_blazar.tasks.analysis import rows, words
-from astro_blazar.tasks.analysis.points import LN_FLUX_PER_MAG, Points, in_flux
+from astro_blazar.tasks.analysis.points import LN_FLUX_PER_MAG, Points, in_flux, without_outliers
 from astro_blazar.utils import Bools, Floats
 
 MIN_WALK_POINTS = 8
@@ -73,7 +73,7 @@ def measure_variability(curves: CurvesLike) -> Result:
     >>> found["f_var"].round(1).tolist()
     [0.3, 0.7]
     """
-    curves = as_collection(curves)
+    curves, outliers = without_outliers(as_collection(curves))
     points = Points.measured(curves)
     is_magnitude = curves.quantity == "magnitude"
     as_flux = in_flux(curves)
@@ -147,7 +147,7 @@ def measure_variability(curves: CurvesLike) -> Result:
         plots=plots,
         captions=rows.captioned([*tables, *plots], words.CAPTIONS),
         glossary=dict(words.GLOSSARY),
-        notes=[words.MANY_LIMITS] if has_many_limits.any() else [],
+        notes=[*outliers, words.MANY_LIMITS] if has_many_limits.any() else outliers,
         headline_columns=words.shown(
             table, "f_var f_var_err f_var_ul drw_tau drw_sigma drw_note distribution index_slope"
         ),

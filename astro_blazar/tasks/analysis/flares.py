@@ -98,6 +98,7 @@ def find_flares(curves: CurvesLike, fit: bool = True, *, p0: float = 0.05) -> Re
         "n_flares": np.bincount(flares.curve, minlength=len(curves)),
         "duty_cycle": ratio(flaring, sums(exposure, points.offsets)),
         **_shortest(*doubling, points.offsets[:-1], points.offsets[1:]),
+        **_fastest_change(points, doubling[0], curves),
         "reason": reasons,
     }
     size = len(level) + 1
@@ -225,6 +226,19 @@ def _shortest(doubling: Floats, error: Floats, first: Ints, stop: Ints) -> dict[
     return {"doubling_time": found[0] * u.day, "doubling_time_err": found[1] * u.day}
 
 
+def _fastest_change(
+    points: Points, doubling: Floats, curves: LightCurveCollection
+) -> dict[str, Any]:
+    """When each curve's shortest doubling time began, and the flux ratio that it rests on."""
+    known = np.flatnonzero(np.isfinite(doubling))
+    known = known[np.argsort(doubling[known], kind="stable")]
+    rows_with, first = np.unique(points.curve[known], return_index=True)
+    time, factor = np.full((2, len(curves)), np.nan)
+    at = known[first]
+    time[rows_with], factor[rows_with] = points.time[at], points.value[at + 1] / points.value[at]
+    return {"doubling_mjd": time, "doubling_ratio": factor}
+
+
 def _as_given(curves: LightCurveCollection, blocks: Blocks) -> tuple[u.Quantity, u.Quantity]:
     """The blocks' levels and errors in the unit of the curves."""
     if curves.quantity != "magnitude":
@@ -259,5 +273,12 @@ def _lead(flares: QTable, sources: QTable) -> str:
         f"observed; the brightest peaked at MJD {format_date(brightest.mjd)}"
     )
     if np.isfinite(source["doubling_time"]):
-        lead += f", and the shortest doubling time is {rows.rounded(source['doubling_time'], 2)} d"
+        error, factor = source["doubling_time_err"], source["doubling_ratio"]
+        lead += ". The shortest doubling time is {} +/- {} d, ".format(
+            *rows.to_precision(error, source["doubling_time"], error)
+        )
+        lead += (
+            f"from a {'rise' if factor > 1 else 'fall'} of {abs(factor - 1):.0%} between two "
+            f"points at MJD {format_date(source['doubling_mjd'])}"
+        )
     return f"{lead}."

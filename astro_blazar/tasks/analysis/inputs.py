@@ -121,6 +121,11 @@ def _place_of(given: Input) -> Floats:
     return next((each for each in places[::-1] if np.isfinite(each).all()), place)
 
 
+def is_placed(given: Input) -> bool:
+    """Whether the source's position is known, so that it was compared with the others'."""
+    return bool(np.isfinite(_place_of(given)).all())
+
+
 def _places(curves: LightCurveCollection) -> Floats:
     """Rows of right ascension and of declination, in radians."""
     return np.radians([plain_array(curves.sources[name]) for name in ("ra", "dec")])
@@ -165,7 +170,7 @@ def band_labels(inputs: Sequence[Input]) -> list[str]:
     curves = single_curves(inputs)
     from_file = [each.is_anonymous for each in inputs for _ in range(len(each.curves))]
     labels = [
-        _band_of(each) or (str(each.names[0]) if is_own else _kind_of(each))
+        _readable(_band_of(each), each) or (str(each.names[0]) if is_own else _kind_of(each))
         for each, is_own in zip(curves, from_file, strict=True)
     ]
     is_one_name = len({str(each.names[0]) for each in curves}) == 1
@@ -179,6 +184,14 @@ def band_labels(inputs: Sequence[Input]) -> list[str]:
         label if named.count(label) == 1 else f"{label} {named[: at + 1].count(label)}"
         for at, label in enumerate(named)
     ]
+
+
+def _readable(band: str, curve: LightCurveCollection) -> str:
+    """A band that is a bare number would read as part of a sentence's figures."""
+    if not re.fullmatch(r"[\d.]+(e[-+]?\d+|-[\d.]+)?", band):
+        return band
+    file = str(curve.source_columns().get("file", [""])[0])
+    return f"{Path(file).stem or 'band'} [{band}]"
 
 
 def _kind_of(curve: LightCurveCollection) -> str:

@@ -14,12 +14,14 @@ from astro_blazar.stats.correlation import LagSearch, search_lags
 from astro_blazar.stats.sampling import Grid
 from astro_blazar.tasks.analysis import plots as drawing
 from astro_blazar.tasks.analysis import rows, words
-from astro_blazar.tasks.analysis.points import Series, in_flux
+from astro_blazar.tasks.analysis.points import Series, in_flux, without_outliers
 from astro_blazar.utils import Floats
 
 #: Steps of lag on each side of zero: by default, and at most.
 _USUAL_STEPS, MAX_STEPS = 100, 1000
-_NEAR_END, _WIDENING = 0.7, 4
+_WIDENING, _MOST_FAR_BINS = 1.03, 60
+#: In sigmas for each e-fold of lag. At 3 sigma it makes the false alarms fall as lag^-2.
+_HANDICAP = 2 / 3
 
 
 def cross_correlate(
@@ -47,8 +49,8 @@ def cross_correlate(
         They may be of different quantities. A single curve is paired with every curve of the
         other. Otherwise curves are paired by source name.
     max_lag : time or days, optional
-        By default 100 steps, and more if a significant peak lies near their end, up to a quarter of
-        the shorter curve.
+        By default a quarter of the shorter curve. Past 100 steps the bins of lag then widen, and a
+        peak must be higher to count.
     step : time or days, optional
         The width of a bin of lag. By default it follows the sampling.
     n_simulations : int
@@ -78,7 +80,8 @@ def cross_correlate(
     reach, width = rows.in_days("max_lag", max_lag), rows.in_days("step", step)
     if reach and width and not 1 <= reach / width <= MAX_STEPS:
         raise InputError(f"max_lag must be 1 to {MAX_STEPS} steps, not {reach / width:.4g}")
-    leaders, followers = as_collection(first), as_collection(second)
+    leaders, outliers = without_outliers(as_collection(first))
+    followers, other_outliers = without_outliers(as_collection(second))
     pairs = _pairs(leaders, followers)
     compared = leaders, followers
     if leaders.quantity != followers.quantity:
@@ -89,20 +92,15 @@ def cross_correlate(
         if pairs[row][1] < 0:
             raise InputError("the second input has no curve of this source")
         one, other = map(Series.of, compared, pairs[row])
-        points = [(each.time, each.value, each.error) for each in (one, other)]
-        random, edges = one.random(random_state, other), _edges(one.time, other.time, reach, width)
-        found = search_lags(points[0], points[1], edges, n_simulations, random)
-        # The flank of a peak beyond the search would pass for a lag. Only a search that is
-        # significant already is widened, so that false alarms get no second chance.
-        while (
-            reach is None
-            and found.p_global <= rows.SIGNIFICANT
-            and abs(found.lag[0]) > _NEAR_END * found.max_lag
-            and (wider := _wider(one.time, other.time, found.max_lag, width))
-        ):
-            edges = _edges(one.time, other.time, wider, width)
-            found = search_lags(points[0], points[1], edges, n_simulations, random)
-        return found
+        edges, handicap = _bins(one.time, other.time, reach, width)
+        return search_lags(
+            (one.time, one.value, one.error),
+            (other.time, other.value, other.error),
+            edges,
+            n_simulations,
+            one.random(random_state, other),
+            handicap,
+        )
 
     searches, reasons = rows.each_curve(search, len(pairs), "lags")
     partners = [rows.label_of(followers, row) if row >= 0 else "" for _, row in pairs]
@@ -138,7 +136,7 @@ def cross_correlate(
         plots=plots,
         captions=rows.captioned([*tables, *plots], words.CAPTIONS),
         glossary=dict(words.GLOSSARY),
-        notes=words.left_out(reasons),
+        notes=outliers + other_outliers + words.left_out(reasons),
         headline_columns=words.shown(table, "second lag lag_lo68 lag_hi68 peak p_global"),
         provenance=provenance_of(
             leaders,
@@ -162,26 +160,27 @@ def _pairs(first: LightCurveCollection, second: LightCurveCollection) -> list[tu
     return [(one, other) for one, found in enumerate(partners) for other in sorted(found) or [-1]]
 
 
-def _longest(first: Floats, second: Floats) -> float:
-    """Beyond this lag, too little of the curves overlaps."""
-    return float(min(np.ptp(first), np.ptp(second)) / 4)
+def _bins(
+    first: Floats, second: Floats, reach: float | None, width: float | None
+) -> tuple[Floats, Floats]:
+    """The edges of the bins of lag, one of which is centred on zero, and each bin's handicap.
 
-
-def _wider(first: Floats, second: Floats, reach: float, width: float | None) -> float | None:
-    """The reach of the next search, or None if this one is about as wide as the curves allow."""
-    wider = min(_WIDENING * reach, _longest(first, second), MAX_STEPS * (width or np.inf))
-    return wider if _edges(first, second, wider, width)[-2:].mean() > 1.1 * reach else None
-
-
-def _edges(first: Floats, second: Floats, reach: float | None, width: float | None) -> Floats:
-    """The edges of the bins of lag, one of which is centred on zero."""
-    longest = reach or _longest(first, second)
+    Past the usual steps the bins widen. They are many, so each must clear a higher bar, which
+    keeps the far lags from taking the significance of the near ones.
+    """
+    longest = reach or min(np.ptp(first), np.ptp(second)) / 4
     if width is None:
         fine, coarse = sorted(Grid.of(time).usual_step for time in (first, second))
         width = min(max(fine, coarse / 2, (reach or 0) / (2 * _USUAL_STEPS)), longest / 2)
     steps = max(int(longest / width + 1e-9), 1)
-    steps = steps if reach else min(steps, _USUAL_STEPS)
-    return np.asarray(width * (np.arange(-steps, steps + 2) - 0.5))
+    near = width * (np.arange((steps if reach else min(steps, _USUAL_STEPS)) + 1) + 0.5)
+    far = np.empty(0)
+    if not reach and longest > _WIDENING * near[-1]:
+        count = min(int(np.log(longest / near[-1]) / np.log(_WIDENING)), _MOST_FAR_BINS)
+        far = np.geomspace(near[-1], longest, count + 1)[1:]
+    edges = np.concatenate([-far[::-1], -near[::-1], near, far])
+    distance = np.abs(edges[1:] + edges[:-1]) / 2 / near[-1]
+    return edges, _HANDICAP * np.log(np.maximum(distance, 1))
 
 
 def lag_lead(table: QTable, first: str = "the first", second: str = "the second") -> str:
@@ -210,7 +209,7 @@ def lag_in_words(row: Row, first: str, second: str) -> str:
     order = f"{second} {'lags' if lag > 0 else 'leads'} {first}"
     if np.isinf(high - low):
         return f"{order} by {rows.rounded(abs(lag), 2)} d or more, where the search ends"
-    if low <= 0 <= high:
+    if low - (high - low) / 50 <= 0 <= high + (high - low) / 50:
         since, until = rows.to_precision(high - low, low, high)
         return f"{second} follows {first} with no measurable lag ({since} to {until} d)"
     size, least, most = rows.to_precision(high - low, abs(lag), *sorted([abs(low), abs(high)]))

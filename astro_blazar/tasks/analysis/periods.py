@@ -17,7 +17,7 @@ from astro_blazar.stats.sampling import Grid
 from astro_blazar.stats.significance import p_with_trials
 from astro_blazar.tasks.analysis import plots as drawing
 from astro_blazar.tasks.analysis import rows, words
-from astro_blazar.tasks.analysis.points import Series
+from astro_blazar.tasks.analysis.points import Series, without_outliers
 from astro_blazar.utils import Floats
 
 #: Periods in days that the sky and the calendar put into any curve.
@@ -88,7 +88,7 @@ def find_periods(
     )
     if shortest and longest and shortest >= longest:
         raise InputError(f"min_period must be below max_period, not {shortest:g} and {longest:g} d")
-    collection = as_collection(curves)
+    collection, outliers = without_outliers(as_collection(curves))
     marks: dict[int, dict[str, Floats]] = {}
 
     def search(row: int, count: int = count) -> PeriodSearch:
@@ -144,7 +144,7 @@ def find_periods(
         plots=plots,
         captions=rows.captioned([*tables, *plots], words.CAPTIONS),
         glossary=dict(words.GLOSSARY),
-        notes=words.left_out(reasons) + _too_few(p_finer, trials, most),
+        notes=outliers + words.left_out(reasons) + _too_few(p_finer, trials, most),
         headline_columns=words.shown(table, headline),
         provenance=provenance_of(
             collection, words.PERIODS, n_simulations=count, random_state=random_state

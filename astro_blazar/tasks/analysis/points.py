@@ -9,6 +9,8 @@ import numpy as np
 
 from astro_blazar.errors import InputError
 from astro_blazar.lightcurves import LightCurveCollection, log_flux
+from astro_blazar.lightcurves.outliers import lone_outliers
+from astro_blazar.results import format_date
 from astro_blazar.stats.ragged import curve_index, sums
 from astro_blazar.stats.sampling import MAX_CELLS
 from astro_blazar.utils import Bools, Floats, Ints, ratio
@@ -101,6 +103,20 @@ class Points:
             self.time[self.offsets[1:][filled] - 1] - self.time[self.offsets[:-1][filled]]
         )
         return span
+
+
+def without_outliers(curves: LightCurveCollection) -> tuple[LightCurveCollection, list[str]]:
+    """The curves less their `lone_outliers`, and a note that names those."""
+    if not (is_lone := lone_outliers(curves)).any():
+        return curves, []
+    time, value = (curves.columns[name][is_lone] for name in ("time", "flux"))
+    shown = [
+        f"{mag:.2f} mag at MJD {format_date(day)}"
+        for day, mag in zip(time[:3], value, strict=False)
+    ]
+    more = f" and {len(time) - len(shown):,} more" if len(time) > len(shown) else ""
+    note = f"Left out as lone outliers, but for the flare search: {', '.join(shown)}{more}."
+    return curves.select_bins(~is_lone), [note]
 
 
 def mean_magnitudes(curves: LightCurveCollection) -> Floats:

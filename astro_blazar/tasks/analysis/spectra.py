@@ -12,7 +12,7 @@ from astro_blazar.stats.band_powers import SLOPE_RANGE
 from astro_blazar.stats.spectrum import BEND_SIGNIFICANCE, SpectrumFit, fit_spectrum
 from astro_blazar.tasks.analysis import plots as drawing
 from astro_blazar.tasks.analysis import rows, words
-from astro_blazar.tasks.analysis.points import Series
+from astro_blazar.tasks.analysis.points import Series, without_outliers
 
 POOR_FIT = 0.01
 
@@ -54,7 +54,7 @@ def fit_psd(
     True
     """
     rows.check_simulations(n_simulations, random_state)
-    collection = as_collection(curves)
+    collection, outliers = without_outliers(as_collection(curves))
 
     def fit(row: int) -> SpectrumFit:
         return spectrum_of(Series.of(collection, row), n_simulations, random_state)
@@ -70,6 +70,8 @@ def fit_psd(
         "reason": np.array(reasons, dtype=str),
     }
     table, shown = rows.table_of(collection, columns), rows.detailed(fits)
+    for end in ("", "_lo68", "_hi68"):
+        table[f"bend_frequency{end}"].info.format = ".3g"
     unit = collection.unit**2 * u.day
     parts = {
         row: {
@@ -82,7 +84,7 @@ def fit_psd(
     }
     tables = {"band powers": rows.stacked(collection, parts)} if parts else {}
     plots = rows.plots_of("power spectrum", drawing.spectrum, rows.labels_of(collection), shown)
-    notes = words.left_out(reasons)
+    notes = outliers + words.left_out(reasons)
     if n_simulations + 1 < 1 / BEND_SIGNIFICANCE:
         notes.append(f"{n_simulations} simulations are too few to show a bend.")
     if any(each is not None and not each.noise.any() for each in fits):

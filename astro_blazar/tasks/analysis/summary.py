@@ -11,11 +11,11 @@ from astro_blazar.lightcurves import LightCurveCollection
 from astro_blazar.results import format_date
 from astro_blazar.tasks.analysis import rows
 from astro_blazar.tasks.analysis.bands import MAX_PANELS
-from astro_blazar.tasks.analysis.inputs import (
-    Input,
-)
+from astro_blazar.tasks.analysis.inputs import Input, is_placed
 from astro_blazar.tasks.analysis.lags import lag_in_words
 from astro_blazar.tasks.analysis.spectra import POOR_FIT, slope_in_words
+
+_LAGS_SHOWN = 3
 
 
 def grouping(given: Sequence[Input], is_one: bool, is_page: bool) -> list[str]:
@@ -23,7 +23,9 @@ def grouping(given: Sequence[Input], is_one: bool, is_page: bool) -> list[str]:
     if not is_page:
         why = f"over {MAX_PANELS} curves" if is_one else "of different sources"
         return [f"The inputs are {why}, so no lags were sought."]
-    unnamed = [str(each.curves.names[0]) for each in given if each.is_anonymous]
+    unnamed = [
+        str(each.curves.names[0]) for each in given if each.is_anonymous and not is_placed(each)
+    ]
     if len(given) == 1 or not unnamed:
         return []
     return [f"Taken as the same source, since they name none: {', '.join(unnamed)}."]
@@ -33,7 +35,8 @@ def headline(table: QTable) -> str:
     """The best period is shown only where one is significant, and each figure with its caveat."""
     has_period = (table["p_period"] <= rows.SIGNIFICANT).any()
     periods = "period p_period artefact" if has_period else "p_period"
-    return f"n_flares f_var f_var_ul drw_tau drw_note slope bend_frequency {periods}"
+    amplitude, slope = "f_var f_var_err f_var_ul", "slope slope_lo68 slope_hi68"
+    return f"n_flares {amplitude} drw_tau drw_note {slope} bend_frequency {periods}"
 
 
 def lead(table: QTable, lags: QTable | None) -> str:
@@ -59,6 +62,8 @@ def lead(table: QTable, lags: QTable | None) -> str:
         lag_in_words(each, "it", each["second"])
         for each in lags[lags["p_global"] <= rows.SIGNIFICANT]
     ]
+    if len(correlated) > _LAGS_SHOWN:
+        correlated = [f"{len(correlated)} other bands are correlated with it, as the lags show"]
     ending = ", ".join(correlated) or "no other band is shown to follow it"
     if (lags["reason"] != "").all():
         ending = "no lag can be measured"

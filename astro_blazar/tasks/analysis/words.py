@@ -86,6 +86,8 @@ GLOSSARY = {
     "rise_time": "the time to brighten by a factor e; blank if it is not resolved",
     "decay_time": "the time to fade by a factor e; blank if it is not resolved",
     "doubling_time": "the shortest significant time to double or halve, from point to point",
+    "doubling_mjd": "the time of the first of those two points",
+    "doubling_ratio": "the flux of the second over that of the first",
     "complete": "false if the flare touches a gap or an end of the curve",
     "duty_cycle": "the share of the observed time spent in flares",
     "f_var": "the fractional variability: the scatter beyond the errors, over the mean flux",

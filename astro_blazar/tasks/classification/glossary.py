@@ -25,7 +25,7 @@ _COMMON = {
     "likely_class": "the likelier class if the source is a blazar, however unsure",
     "in_training": "the source was in the training set, and a model that did not see it answers",
     "energy_flux": "from 0.1 to 100 GeV",
-    "catalog_flags": "the catalog's warnings of systematic errors; 0 is none",
+    "catalog_flags": "the catalog's warnings, as the sum of 2^(n - 1) for each flag n; 0 is none",
     "sed_class": "a low, intermediate or high synchrotron peak (LSP, ISP, HSP)",
     "auc": "the area under the ROC curve; 1 is perfect and 0.5 a guess",
     "auc_agn": "the area under the ROC curve, for AGN against the rest",

@@ -218,5 +218,5 @@ def _cut_words(cuts: Table, classes: Sequence[str]) -> str:
         reachable = [cut for cut in cuts[f"cut_{name}"].tolist() if cut <= 1]
         ends = dict.fromkeys(format_probability(cut, 2) for cut in sorted(reachable))
         span = " to ".join(dict.fromkeys([*ends][:1] + [*ends][-1:]))
-        parts.append(f"{in_words(name)} from p = {span}" if span else f"{in_words(name)} never")
-    return ", ".join(parts)
+        parts.append(f"{in_words(name)} above p = {span}" if span else f"{in_words(name)} never")
+    return ", ".join(parts) + (", by the source's significance" if len(cuts) > 1 else "")

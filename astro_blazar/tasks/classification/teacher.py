@@ -51,8 +51,20 @@ def features_with_wise(features: str | Sequence[str] | None) -> list[str]:
 def can_teach(curves: LightCurveCollection) -> bool:
     """Whether the curves hold enough BL Lacs and FSRQs to learn from."""
     known = known_classes(curves)
-    enough = _ENOUGH_OF_A_CATALOG if catalogs_of(curves) else _ENOUGH_PER_CLASS
+    enough = _ENOUGH_OF_A_CATALOG if _a_catalog_teaches_the_same(curves) else _ENOUGH_PER_CLASS
     return all(np.count_nonzero(known == name) >= enough for name in BLAZAR_CLASSES)
+
+
+def _a_catalog_teaches_the_same(curves: LightCurveCollection) -> bool:
+    """True also for files whose classes were only looked up by name, if a catalog is binned so."""
+    if catalogs_of(curves):
+        return True
+    is_looked_up = np.char.startswith(curves.names, "4FGL").all() and not label_columns(curves)
+    return (
+        bool(is_looked_up)
+        and "labels" not in curves.meta
+        and shipped.catalog_binned_like(float(np.median(curves.cadences))) is not None
+    )
 
 
 def catalog_for(curves: LightCurveCollection) -> str:

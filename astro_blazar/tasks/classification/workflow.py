@@ -184,7 +184,7 @@ def _predict(task: Any, curves: LightCurveCollection, *, everything: bool) -> Re
     if not isinstance(task, Classifier | SourceClassifier):
         raise InputError(f"expected a Classifier or a SourceClassifier, found {task!r}")
     wanted = classes.known_classes(curves) == ("bcu" if isinstance(task, Classifier) else "")
-    if everything or not wanted.any() or not teacher.can_teach(curves):
+    if everything or not (wanted.any() and catalogs_of(curves) and teacher.can_teach(curves)):
         return task.predict(curves)
     result = task.predict(curves[wanted])
     kind = "blazars of uncertain type" if isinstance(task, Classifier) else "unassociated"

@@ -9,6 +9,7 @@ from astro_blazar.learning.scores import held_out_table, mean_scores
 from astro_blazar.lightcurves import LightCurveCollection
 from astro_blazar.lightcurves.plotting import flux_label
 from astro_blazar.results import Result, identity_columns
+from astro_blazar.results.display import percent
 from astro_blazar.simulation import injection
 from astro_blazar.tasks.variability import plots, scores
 from astro_blazar.tasks.variability.labels import CONSTANT, VARIABLE
@@ -21,6 +22,7 @@ from astro_blazar.utils import Bools, Ints
 
 COMPLETENESS_AMPLITUDES = (0.01, 1.0)
 _MIN_INJECTED, _MAX_INJECTED, _INJECTED_PER_CURVE = 250, 2000, 50
+_USUAL_AMPLITUDES = (0.1, 0.3)
 _COMPLETENESS_CAPTION = (
     "The share of injected random walks, flares and pulsations that was found, by their standard "
     "deviation, the source's brightness and its number of points."
@@ -95,12 +97,17 @@ def completeness(detector: DetectorState, curves: LightCurveCollection) -> Resul
     found = labels(injection.inject(hosts, amplitude * scale, random)) == VARIABLE
     properties = {"amplitude": amplitude, "brightness": summary.level, "points": hosts.lengths}
     table = scores.completeness_table(Table({**properties, "found": found}))
+    n_hosts, (low, high) = int(is_constant.sum()) or len(curves), _USUAL_AMPLITUDES
+    # A model of the user's choice may be nearly blind, and would then call everything constant.
+    share = percent(found[(amplitude > low) & (amplitude < high)].mean())
+    reach = f"This model finds {share} of injected signals of {low} to {high} magnitudes."
     return Result(
         title="Completeness for injected signals",
         lead=f"The detector finds {found.mean():.0%} of signals from 0.01 to 1 magnitude.",
         table=table,
+        notes=[] if detector.models_ is None else [reach],
         provenance=detector._provenance(curves),
         tables={"completeness": table},
         plots={"completeness": partial(plots.completeness, table, flux_label(curves.unit))},
-        captions={"completeness": _COMPLETENESS_CAPTION},
+        captions={"completeness": f"{_COMPLETENESS_CAPTION} Curves that hosted them: {n_hosts:,}."},
     )

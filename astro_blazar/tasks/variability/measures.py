@@ -3,6 +3,7 @@
 import numpy as np
 
 from astro_blazar.lightcurves import LightCurveCollection
+from astro_blazar.lightcurves.outliers import lone_outliers
 from astro_blazar.stats.random_walk import fit_walk
 from astro_blazar.stats.variance import f_var
 from astro_blazar.tasks.variability.magnitudes import (
@@ -32,6 +33,7 @@ def fractional_variability(curves: LightCurveCollection) -> Floats:
 
     A difference curve has none, since its mean flux is unknown.
     """
+    curves = curves.select_bins(~lone_outliers(curves))
     flux, error = curves.columns["flux"], curves.columns["flux_err"]
     if curves.quantity == "magnitude":
         offset = flux - medians(curves, flux)[curves.curve_index]
@@ -42,6 +44,7 @@ def fractional_variability(curves: LightCurveCollection) -> Floats:
 
 def random_walks(curves: LightCurveCollection) -> tuple[Floats, Floats]:
     """The damping time in days, and the deviation at long lags in the curves' unit."""
+    curves = curves.select_bins(~lone_outliers(curves))
     time, value, error = (curves.columns[name] for name in ("time", "flux", "flux_err"))
     walk = fit_walk(time, value, error, curves.offsets)
     return walk.tau, walk.sigma

@@ -62,4 +62,6 @@ def completeness_table(injected: Table) -> Table:
         for members in (group == number for number in np.unique(group)):
             span = float(values[members].min()), float(values[members].max())
             rows.append((name, *span, members.sum(), injected["found"][members].mean()))
-    return Table(rows=rows, names=("by", "from", "to", "signals", "completeness"))
+    table = Table(rows=rows, names=("by", "from", "to", "signals", "completeness"))
+    table["completeness"].info.format = ".2f"
+    return table

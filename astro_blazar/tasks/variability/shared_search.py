@@ -35,6 +35,7 @@ _LEAST_EVIDENCE = 12.0
 #: The shares of the curves that may have a step, such as all or those on one detector.
 _SHARES = np.array([0.25, 0.5, 0.98])[:, None, None]
 _NOISY_SHARE = 0.25
+_LEAST_CONSTANTS, _MOST_OUTLIERS = 3, 0.05
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ def find_faults(magnitudes: LightCurveCollection, band: str) -> Table:
         return faults
     for step in _steps(nights):
         faults.add_row((band, STEP, *step))
+    if len(faults) and not _shows_in_constants(nights, faults):
+        faults = faults[:0]
     for row in _bad_nights(nights, faults):
         faults.add_row((band, *row))
     faults = faults[np.argsort(faults["time"], kind="stable")]
@@ -106,6 +109,16 @@ def shows_offsets(magnitudes: LightCurveCollection, offset: Floats) -> Bools:
     scatter = np.minimum(first, second)[curve]
     cost = np.log1p((after / scatter) ** 2 / 4) - np.log1p((before / scatter) ** 2 / 4)
     return np.bincount(curve, 2.5 * cost, len(magnitudes)) < 2
+
+
+def _shows_in_constants(nights: _Nights, steps: Table) -> bool:
+    """Outbursts that crowd in time can pass for a step, but none of them is constant without it."""
+    curves, curve = nights.curves, nights.curves.curve_index
+    before, after = (nights.residuals(each)[0] for each in (steps[:0], steps))
+    is_far = np.abs(after) > 2 * _most_noise(curves)[curve]
+    is_constant = curves.count(is_far) <= _MOST_OUTLIERS * curves.lengths
+    gains = np.bincount(curve, np.abs(after)) < 0.95 * np.bincount(curve, np.abs(before))
+    return bool(np.sum(is_constant & gains) >= _LEAST_CONSTANTS)
 
 
 def _leaves_them_steady(nights: _Nights, faults: Table) -> bool:

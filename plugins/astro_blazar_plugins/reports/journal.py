@@ -33,6 +33,7 @@ _WORDS = {
 }
 # astropy rounds a column's range to two decimals, which gives every flux as [0.0/0.01].
 _ROUNDED_RANGE = re.compile(r"(?<= )\[-?\d+\.\d+/-?\d+\.\d+\] ?")
+_PROSE, _WIDEST_REMARK = ("reason", "note", "drivers"), 30
 _ENCODER = UnicodeToLatexEncoder(unknown_char_policy="replace", unknown_char_warning=False)
 
 
@@ -92,6 +93,10 @@ def heading(result: Result, name: str) -> str:
     return " ".join([first[:1].upper() + first[1:], *words])
 
 
+def _is_prose(name: str, column: Any) -> bool:
+    return name in _PROSE and max(map(len, column.tolist()), default=0) > _WIDEST_REMARK
+
+
 def _tabular(result: Result) -> list[str]:
     rules = {"header_start": r"\hline", "header_end": r"\hline", "data_end": r"\hline"}
     return _latex_lines(result, "ascii.latex", latexdict={"tabletype": None, **rules})
@@ -99,6 +104,9 @@ def _tabular(result: Result) -> list[str]:
 
 def _latex_lines(result: Result, format: str, **options: Any) -> list[str]:
     table, texts = result.headline(), Table()
+    if result.headline_columns:
+        # Sentences cannot wrap in these tables, and would push the numbers off the page.
+        table = table[[name for name in table.colnames if not _is_prose(name, table[name])]]
     for column, cells in zip(table.itercols(), cell_texts(table).values(), strict=True):
         unit, name = unit_of(column), _escaped(heading(result, column.info.name))
         label = "MJD" if isinstance(column, Time) else unit and unit.to_string("latex_inline")
