@@ -44,9 +44,9 @@ def blocks_and_flares(every=20):
             curve.find_hop("half", "add")
 
     work = f"Blocks of {len(curves)} LCR curves"
-    np.testing.assert_array_equal(*harness.compare(work, ours, "astropy", by_astropy, runs=1))
+    np.testing.assert_array_equal(*harness.compare(work, ours, "astropy", by_astropy))
     flares = lambda: ab.find_flares(curves, fit=False)  # noqa: E731
-    harness.compare("find_flares on them", flares, "lightcurves", by_lightcurves, runs=1)
+    harness.compare("find_flares on them", flares, "lightcurves", by_lightcurves)
 
 
 def random_walks(every=10):
@@ -74,9 +74,9 @@ def random_walks(every=10):
     def ours():
         return fit_walk(points.time, points.value, points.error, points.offsets)
 
-    harness.compare(f"Random walks of {len(curves)} quasars", ours, "celerite2", theirs, runs=1)
+    harness.compare(f"Random walks of {len(curves)} quasars", ours, "celerite2", theirs)
     everything = lambda: ab.measure_variability(curves)  # noqa: E731
-    harness.compare("measure_variability on them", everything, "celerite2", theirs, runs=1)
+    harness.compare("measure_variability on them", everything, "celerite2", theirs)
 
 
 def correlations(until=56500):
@@ -104,8 +104,8 @@ def correlations(until=56500):
         return pyzdcf(folder, folder, intr=False, verbose=False, parameters=settings)
 
     work = f"3C 454.3 to MJD {until}, LAT against optical, {len(edges) - 1:,} lags"
-    harness.compare(work, ours, "gammapy", by_gammapy, runs=1)
-    harness.compare(work, ours, "pyzdcf", by_pyzdcf, runs=1)
+    harness.compare(work, ours, "gammapy", by_gammapy)
+    harness.compare(work, ours, "pyzdcf", by_pyzdcf)
 
 
 def periodograms():

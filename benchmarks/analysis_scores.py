@@ -123,7 +123,7 @@ def false_lags(count=50):
 
     def test(slopes, kind):
         first, second = (sample(random, _slopes(slopes), kind) for _ in range(2))
-        return ab.cross_correlate(first, second, max_lag=60, step=3, n_simulations=199)
+        return ab.cross_correlate(first, second, n_simulations=199)
 
     _false_alarms("False lags at 5% and 1%", test, count)
 
@@ -134,7 +134,7 @@ def lag_coverage(count=50):
         signals = [red_noise(random, slope, days(kind) + 7) for slope in [1.5, 2.0] * (count // 2)]
         first = observed(random, [each[7:] for each in signals], kind)
         second = observed(random, [each[:-7] for each in signals], kind)
-        found = ab.cross_correlate(first, second, max_lag=40, n_simulations=19)
+        found = ab.cross_correlate(first, second, n_simulations=19)
         lag, low, high = (found[name].value for name in ("lag", "lag_lo68", "lag_hi68"))
         inside = np.mean((low <= 7) & (high >= 7))
         print(f"A lag of 7 d, {kind}: {lag.mean():.2f} +- {lag.std():.2f}, coverage {inside:.2f}")

@@ -128,8 +128,8 @@ def search_lags(
                 found.append(correlator.local(nulls[0].draw(size // 2), second[1][None]))
         return _fisher(np.vstack(found))
 
-    def scores(fisher: Floats) -> Floats:
-        highest = (fisher / scatter - handicap)[:, is_known].max(axis=1)
+    def scores(fisher: Floats, spread: Floats) -> Floats:
+        highest = (fisher / spread - handicap)[:, is_known].max(axis=1)
         return np.column_stack([highest, fisher[:, best]])
 
     def centroids(correlations: Floats) -> tuple[Floats, Floats, Ints]:
@@ -138,9 +138,14 @@ def search_lags(
     simulated = unrelated(min(_FIRST_LOOK, n_simulations))
     scatter = np.where(is_known, np.sqrt(np.mean(simulated**2, axis=0)) + 1e-9, np.nan)
     best = int(np.nanargmax(_fisher(local) / scatter - handicap))
-    observed = scores(_fisher(local))[0]
+    observed = scores(_fisher(local), scatter)[0]
+    # The data have no part in the scatter that judges them, so no simulation may have either.
+    others = np.sqrt((len(simulated) * scatter**2 - simulated**2) / (len(simulated) - 1))
     found = simulate_until_plain(
-        observed[0], scores(simulated), lambda count: scores(unrelated(count)), n_simulations
+        observed[0],
+        scores(simulated, others),
+        lambda count: scores(unrelated(count), scatter),
+        n_simulations,
     )
 
     lag, peak, top = centroids(local)

@@ -1,12 +1,13 @@
 """Running a function over many arguments under Dask, here or on a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
 import dask
+from dask.system import CPU_COUNT
 from tqdm.dask import TqdmCallback
 
 from astro_blazar.errors import AstroBlazarError, InputError
@@ -37,8 +38,10 @@ def _run(
 ) -> list[Any]:
     jobs = [dask.delayed(partial(function, *each), traverse=False)() for each in arguments]
     if scheduler is None:
-        with TqdmCallback(desc=label, delay=1, leave=False, disable=None):
-            return list(dask.compute(*jobs, scheduler="threads"))
+        # Dask's own pool would go on writing after an error, beside the run that resumes.
+        pool = ThreadPoolExecutor(dask.config.get("num_workers", None) or CPU_COUNT)
+        with pool, TqdmCallback(desc=label, delay=1, leave=False, disable=None):
+            return list(dask.compute(*jobs, scheduler="threads", pool=pool))
     from distributed import KilledWorker
 
     try:

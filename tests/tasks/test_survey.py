@@ -2,6 +2,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import dask
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -141,6 +142,22 @@ def test_a_stopped_run_resumes(long, detector, expected, stop_at, out, monkeypat
         ab.scan_survey(root, out, detector)
     ab.scan_survey(root, out, detector)
     assert_scored_once_and_whole(out, expected)
+
+
+def test_nothing_is_written_once_a_run_has_failed(long, detector, out, monkeypatch):
+    under_way, both = [], threading.Barrier(2, timeout=20)
+
+    def failing(scorer, name, *more):
+        under_way.append(name)
+        if both.wait():
+            time.sleep(0.3)
+        under_way.remove(name)
+        raise MemoryError
+
+    monkeypatch.setattr(Scorer, "write", failing)
+    with dask.config.set(num_workers=2), pytest.raises(MemoryError):
+        ab.scan_survey(write(out.parent, three_files(long)), out, detector)
+    assert not under_way
 
 
 def test_a_rerun_redoes_only_what_is_missing_or_damaged(long, detector, expected, out):
