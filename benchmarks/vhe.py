@@ -259,9 +259,7 @@ def vhe_hours():
     def theirs():
         return np.array([one(row) for row in range(len(sources))])
 
-    mine, peers = harness.compare(
-        "Hours to 5 sigma, 1,000 sources", ours, "gammapy", theirs, runs=2
-    )
+    mine, peers = harness.compare("Hours to 5 sigma, 1,000 sources", ours, "gammapy", theirs)
     both = (mine < 500) & (peers < 500)
     low, middle, high = np.percentile(mine[both] / peers[both], [16, 50, 84])
     print(f"ours / theirs for {both.sum()} under 500 h: {middle:.2f}, {low:.2f} to {high:.2f}")

@@ -92,6 +92,11 @@ def resolve(target: str | SkyCoord) -> Facts:
         raise UnknownNameError(f"{error}{silence}") from None
 
 
+def is_catalog_name(name: str) -> bool:
+    """Whether 4FGL-DR4 lists this name for any source."""
+    return bool(_name_index().rows_of(name))
+
+
 def dr2_name(name: str) -> str:
     """The designation that a 4FGL-DR4 source had in DR2, by which the LCR knows it."""
     return aliases.pairs("renamed", "dr2_name").get(name, name)

@@ -13,8 +13,9 @@ from astropy.coordinates import SkyCoord
 from astropy.table import Table
 
 from astro_blazar.errors import AstroBlazarWarning, InputError, UnknownNameError
-from astro_blazar.io import decode_text, load, read_bytes, resolve, target_label
+from astro_blazar.io import decode_text, read_bytes, resolve, target_label
 from astro_blazar.io.name_tables import find_names, is_blank, is_name_heading, split_rows
+from astro_blazar.io.resolver import is_catalog_name
 from astro_blazar.lightcurves import PHOTON_FLUX_UNIT, convert_flux
 from astro_blazar.tasks.forecasting.thresholds import parse_threshold
 from astro_blazar.tasks.forecasting.windows import per_source
@@ -124,7 +125,7 @@ def _split_words(rows: list[list[str]], where: str) -> list[list[str]]:
         return rows
     split = [row[0].rsplit(maxsplit=len(words) - 1) for row in rows]
     for cells, (line,) in zip(split, rows, strict=True):
-        if len(cells) < len(words) or line in load("4fgl-dr4"):
+        if len(cells) < len(words) or is_catalog_name(line):
             raise InputError(f"{where}: expected a value or '-' in every column, found {line!r}")
     return split
 
@@ -143,7 +144,7 @@ def _check_headings(rows: list[list[str]], top: int | None, key: int, where: str
 
 
 def _header_and_names(rows: list[list[str]]) -> tuple[int | None, int | None]:
-    top, key = find_names(rows, load("4fgl-dr4").__contains__)
+    top, key = find_names(rows, is_catalog_name)
     if key is None and rows and any(map(_setting_of, rows[0])):
         # Settings for curves whose names no catalog has.
         return 0, next((at for at, cell in enumerate(rows[0]) if is_name_heading(cell)), None)
