@@ -1,7 +1,7 @@
 """Objects that share a name but not a place, as when each field numbers its stars from one."""
 
 import numpy as np
-from astropy.coordinates import SkyCoord
+from astropy.coordinates import SkyCoord, angular_separation
 
 from astro_blazar.io.loading import position_names
 from astro_blazar.lightcurves import LightCurveCollection, group_rows
@@ -11,16 +11,11 @@ from astro_blazar.utils import Floats, Ints, plain_array
 SAME_SOURCE_DEG = 0.3
 
 
-def degrees_from(ra: Floats, dec: Floats, reference: Ints | int) -> Floats:
-    """Each position's distance from that of its ``reference`` row, or NaN if either is unknown.
-
-    It is a flat-sky distance, which is enough to tell near from far.
-    """
-    dec = np.where(
-        (np.abs(dec) <= 90) & (np.abs(ra) <= 720) & ((ra != 0) | (dec != 0)), dec, np.nan
-    )
-    east = ((ra - ra[reference] + 180) % 360 - 180) * np.cos(np.radians(dec))
-    return np.asarray(np.hypot(east, dec - dec[reference]))
+def degrees_from(ra: Floats, dec: Floats, reference: Ints) -> Floats:
+    """Each position's distance from that of its ``reference`` row. A placeholder gives NaN."""
+    is_real = (np.abs(dec) <= 90) & (np.abs(ra) <= 720) & ((ra != 0) | (dec != 0))
+    ra, dec = np.radians(np.where(is_real, [ra, dec], np.nan))
+    return np.asarray(np.degrees(angular_separation(ra, dec, ra[reference], dec[reference])))
 
 
 def told_apart(curves: LightCurveCollection) -> LightCurveCollection:
