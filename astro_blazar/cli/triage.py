@@ -8,7 +8,16 @@ from astro_blazar.cli import inputs, models, outputs
 from astro_blazar.cli.commands import Commands, add_seed
 
 _RULE_OPTIONS = (
-    *("site", "telescope", "spectra", "redshifts", "threshold", "trigger_at", "latency"),
+    *(
+        "site",
+        "telescope",
+        "spectra",
+        "energy_range",
+        "redshifts",
+        "threshold",
+        "trigger_at",
+        "latency",
+    ),
     *("min_altitude", "max_moon", "min_moon_distance", "min_window"),
 )
 
@@ -55,6 +64,7 @@ def _add_rule(parser: argparse.ArgumentParser) -> None:
     add("--site", help="lst (default), magic, ctao-north, hess, veritas, ctao-south, or =LAT,LON")
     add("--telescope", help="another site's name, a GADF file or a table of rates")
     add("--spectra", metavar="PATH", help="free-index curves of local curves' sources")
+    add("--energy-range", metavar="BAND", help="of local curves that state none, as in 1-300GeV")
     add("--redshifts", metavar="FILE", help="1CGH, or a table with name and redshift")
     add("--threshold", help="a high state: a flux, or a percentile such as 90%% (default: 80%%)")
     add("--trigger-at", type=float, metavar="P", help="the least p_trigger (default: 0.15)")

@@ -6,13 +6,14 @@ from astro_blazar.io.inspection import Inspection, inspect
 from astro_blazar.io.labels import join_labels
 from astro_blazar.io.limits import MAX_FILE_BYTES, as_utf8, decode_text, read_bytes
 from astro_blazar.io.loading import load, load_each, position_names, target_label
-from astro_blazar.io.namesakes import SAME_SOURCE_DEG, degrees_from
+from astro_blazar.io.namesakes import SAME_SOURCE_DEG, SAME_STAR_DEG, degrees_from
 from astro_blazar.io.reading import CurvesLike, as_collection, read
 from astro_blazar.io.resolver import describe_sources, dr2_name, resolve, sky_position
 
 __all__ = [
     "MAX_FILE_BYTES",
     "SAME_SOURCE_DEG",
+    "SAME_STAR_DEG",
     "CurvesLike",
     "Inspection",
     "Reply",

@@ -9,6 +9,8 @@ from astro_blazar.utils import Floats, Ints, plain_array
 
 # Wider than the difference between a gamma-ray position and its counterpart's.
 SAME_SOURCE_DEG = 0.3
+# Wider than a position that was rounded to two decimals, and narrower than a CCD's field.
+SAME_STAR_DEG = 0.02
 
 
 def degrees_from(ra: Floats, dec: Floats, reference: Ints) -> Floats:
@@ -31,14 +33,14 @@ def told_apart(curves: LightCurveCollection) -> LightCurveCollection:
     # In this order, no name depends on the order of the files.
     placed = placed[np.lexsort((dec[placed], ra[placed]))]
     group, first = group_rows(curves.names[placed])
-    is_far = degrees_from(ra[placed], dec[placed], first[group]) > SAME_SOURCE_DEG
+    is_far = degrees_from(ra[placed], dec[placed], first[group]) > SAME_STAR_DEG
     if not is_far.any():
         return curves
     left = placed[np.isin(group, group[is_far])]
     names = curves.names.astype(object)
     while len(left):
         group, first = group_rows(curves.names[left])
-        is_near = ~(degrees_from(ra[left], dec[left], first[group]) > SAME_SOURCE_DEG)
+        is_near = ~(degrees_from(ra[left], dec[left], first[group]) > SAME_STAR_DEG)
         places = SkyCoord(ra[left[first]], dec[left[first]].clip(-90, 90), unit="deg")
         names[left[is_near]] += " " + np.array(position_names(places), object)[group[is_near]]
         left = left[~is_near]

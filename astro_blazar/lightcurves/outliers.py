@@ -11,7 +11,7 @@ _MIN_POINTS = 20
 #: half width of the whole curve's middle 68%.
 _STEPS, _ERRORS, _WIDTHS = 10, 5, 2
 #: If more points than this share look so, they are how the source behaves, as eclipses are.
-_MOST_SHARE = 0.01
+_MOST_SHARE = 0.002
 
 
 def lone_outliers(curves: LightCurveCollection) -> Bools:
@@ -35,7 +35,7 @@ def lone_outliers(curves: LightCurveCollection) -> Bools:
     height = np.where(rise * fall > 0, np.minimum(np.abs(rise), np.abs(fall)), 0)
     is_lone = (height > least) & (least > 0) & ~(height < _ERRORS * points.columns["flux_err"])
     # The neighbours of a true event's peak lie on its flanks, and seldom agree.
-    is_lone &= np.abs(rise - fall) < height / 2
+    is_lone &= np.abs(rise - fall) < np.maximum(height / 5, least / 2)
     is_lone &= (points.count(is_lone) <= np.maximum(_MOST_SHARE * points.lengths, 2))[curve]
     found[is_measured] = is_lone
     return found

@@ -14,8 +14,10 @@ from astro_blazar.utils import Floats, Ints, ratio
 MIN_PAIRS = 10
 _FIRST_LOOK = 200
 _RESAMPLES = 200
-#: The lag is the centroid of this top share of the correlation's range.
-_TOP_SHARE = 0.1
+#: The lag is the centroid of this top share of the correlation's range, or of less: so many times
+#: its noise from bin to bin.
+_TOP_SHARE, _TOP_NOISES, _LEAST_FOR_NOISE = 0.1, 6, 5
+_MEDIAN_SECOND_DIFFERENCE = 0.6745 * np.sqrt(6)
 
 
 class Correlator:
@@ -118,7 +120,7 @@ def search_lags(
     if np.isnan(local).all():
         raise InputError(f"no lag has the {MIN_PAIRS} pairs of points that a correlation takes")
     nulls = [RedNoise(time, value, random) for time, value, _ in (first, second)]
-    is_known = np.isfinite(local[0])
+    is_known, widths = np.isfinite(local[0]), np.diff(edges)
 
     def unrelated(count: int) -> Floats:
         found = []
@@ -133,7 +135,9 @@ def search_lags(
         return np.column_stack([highest, fisher[:, best]])
 
     def centroids(correlations: Floats) -> tuple[Floats, Floats, Ints]:
-        return _centroids(correlations, _fisher(correlations) / scatter - handicap, correlator.lag)
+        return _centroids(
+            correlations, _fisher(correlations) / scatter - handicap, correlator.lag, widths
+        )
 
     simulated = unrelated(min(_FIRST_LOOK, n_simulations))
     scatter = np.where(is_known, np.sqrt(np.mean(simulated**2, axis=0)) + 1e-9, np.nan)
@@ -152,7 +156,6 @@ def search_lags(
     resampled = centroids(_resampled(correlator, first, second, random))
     low, high = np.nanpercentile(np.append(resampled[0], lag), [15.87, 84.13])
     # Resampling cannot show what is lost by binning more coarsely than the sampling allows.
-    widths = np.diff(edges)
     if (blur := np.sqrt(max(widths[top[0]] ** 2 - widths.min() ** 2, 0) / 12)) > widths.min() / 100:
         low, high = lag[0] - np.hypot(lag[0] - low, blur), lag[0] + np.hypot(high - lag[0], blur)
     ends = np.flatnonzero(is_known)[[0, -1]]
@@ -178,7 +181,9 @@ def _fisher(correlation: Floats) -> Floats:
     return np.asarray(np.arctanh(np.nan_to_num(correlation).clip(-0.9999, 0.9999)))
 
 
-def _centroids(local: Floats, score: Floats, lags: Floats) -> tuple[Floats, Floats, Ints]:
+def _centroids(
+    local: Floats, score: Floats, lags: Floats, widths: Floats
+) -> tuple[Floats, Floats, Ints]:
     """For each row, the centroid, the height and the top bin of the peak with the best score."""
     (centre, height), top = np.full((2, len(local)), np.nan), np.full(len(local), -1)
     for row, values in enumerate(local):
@@ -192,7 +197,11 @@ def _centroids(local: Floats, score: Floats, lags: Floats) -> tuple[Floats, Floa
         inside = (stretch == stretch[best]) & (values >= values[best] - 2 * depth)
         top[row] = np.flatnonzero(known)[inside][values[inside].argmax()]
         height[row] = values[inside].max()
-        weight = inside * np.maximum(values - (height[row] - depth), 0)
+        if inside.sum() >= _LEAST_FOR_NOISE:
+            # A smooth peak needs no wide centroid, which its flanks would pull aside.
+            noise = np.median(np.abs(np.diff(values[inside], 2))) / _MEDIAN_SECOND_DIFFERENCE
+            depth = min(depth, max(_TOP_NOISES * noise, 1e-9))
+        weight = inside * widths[known] * np.maximum(values - (height[row] - depth), 0)
         centre[row] = np.average(lags[known], weights=weight)
     return centre, height, top
 

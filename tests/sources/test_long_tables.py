@@ -77,3 +77,22 @@ def test_fields_that_number_their_stars_alike_stay_apart_and_seasons_join(tmp_pa
             "1 J132002.4+100000": 9,
             "2 J132004.8+100000": 9,
         }
+
+
+@pytest.mark.parametrize("size", [60, 5000])
+def test_a_word_in_place_of_an_error_marks_a_limit(tmp_path, size):
+    rows = [(55000.5 + n, 3 + n % 7, "UL" if n == size - 9 else 0.1) for n in range(size)]
+    curves = ab.read(written(tmp_path / "a.csv", "mjd,flux,flux_err", rows))
+    assert np.flatnonzero(curves.columns["is_ul"]).tolist() == [size - 9]
+
+
+@pytest.mark.parametrize("heading", ["freq_GHz", "nu_MHz", "lambda_mm", "wavelength_nm"])
+def test_a_frequency_with_its_unit_in_its_name_parts_the_bands(tmp_path, heading):
+    rows = [(55000.5 + n, 3 + n % 7, 0.1, (15, 37, 230)[n % 3]) for n in range(60)]
+    assert len(ab.read(written(tmp_path / "a.csv", f"mjd,flux,flux_err,{heading}", rows))) == 3
+
+
+def test_an_energy_range_in_a_comment_is_the_curves(tmp_path):
+    rows = [(55000.5 + n, (3 + n % 7) * 1e-8, 1e-9) for n in range(9)]
+    header = "# Fermi-LAT, E > 1 GeV\nmjd,flux (ph/cm2/s),flux_err"
+    assert ab.read(written(tmp_path / "a.csv", header, rows)).sources["e_min"][0] == 1000

@@ -175,6 +175,24 @@ def test_a_lag_of_many_steps_is_found_and_never_cut_short():
     assert "or more, where the search ends" in short.lead
 
 
+@pytest.mark.parametrize("lag", [110, 150])
+def test_a_broad_peak_among_the_widening_bins_is_not_drawn_inwards(lag):
+    time, signal = 58000 + np.arange(3000.0), red(np.random.default_rng(0), 2, 3000 + lag)
+    first = curves_of(signal[lag:], 0.05, time=time)
+    found = ab.cross_correlate(first, curves_of(signal[:3000], 0.05, time=time, seed=1), **QUICK)
+    assert found["lag"][0].value == pytest.approx(lag, abs=4)
+
+
+def test_a_lag_within_the_nights_shows_under_the_changes_between_them():
+    random, hours = np.random.default_rng(0), np.arange(150) * 0.002
+    signals = np.array([0.03 * red(random, 2, 160) + random.normal(14, 0.4) for _ in range(8)])
+    time = (58000 + 20 * np.arange(8)[:, None] + hours).ravel()
+    first = curves_of(signals[:, 10:].ravel(), 0.005, time=time, unit="mag")
+    second = curves_of(signals[:, :-10].ravel(), 0.005, time=time, unit="mag", seed=1)
+    found = ab.cross_correlate(first, second, max_lag=0.1, **QUICK)
+    assert found["lag"][0].value == pytest.approx(0.02, abs=0.003)
+
+
 def test_a_lone_wild_magnitude_is_named_and_changes_no_figure():
     values = 15 + 0.3 * red(np.random.default_rng(1), 2)
     wild = np.where(np.arange(300) == 100, 9.99, values)

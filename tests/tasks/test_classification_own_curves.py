@@ -70,3 +70,11 @@ def test_a_saved_model_of_3fgl_looks_names_up_there(cli, tmp_path):
     ab.Classifier.pretrained("3fgl").save(tmp_path / "model.npz")
     ran = cli("classify", "Mrk 421", "--model", tmp_path / "model.npz")
     assert ran.out.startswith("Mrk 421 (3FGL J1104.4+3812) is classed as BL Lac")
+
+
+def test_a_file_of_a_catalog_source_gets_the_answer_of_its_name():
+    parts = [own_curve("3fgl", "3C 279", "mine"), own_curve("3fgl", "Mrk 421", MRK_421)]
+    result = ab.classify(ab.LightCurveCollection.concatenate(parts[::-1]))
+    assert result["name"].tolist() == [MRK_421, "mine"]
+    assert result["p_bll"][0] == pytest.approx(ab.classify("Mrk 421")["p_bll"][0])
+    assert result["p_bll"][1] == pytest.approx(ab.classify(parts[0])["p_bll"][0])

@@ -359,19 +359,11 @@ def test_real_flares_have_the_right_state_and_name_what_was_excluded(archive_3da
     assert "was excluded" in row("CTA 102", "2016-12-31")["reason"]
 
 
-def test_a_month_that_is_all_flare_is_judged_against_the_catalogs_mean():
-    def night(flux):
-        time = 59400 + np.arange(30.0)
-        columns = {
-            "time": time,
-            "flux": flux * rng(0).lognormal(0, 0.2, 30),
-            "ts": np.full(30, 200),
-        }
-        columns["flux_err"] = columns["flux"] / 10
-        curve = ab.LightCurveCollection.from_arrays(columns, {"name": ["BL Lac"]}, unit="cm-2 s-1")
-        return ab.triage(curve, site="magic", as_of=59431).table[0]
-
-    flaring, calm = night(3e-6), night(2e-7)
+def test_a_curve_that_is_all_flare_is_judged_against_the_catalogs_mean():
+    flaring, calm = (
+        ab.triage(fortnight("BL Lac", flux, e_min=100.0), site="magic", as_of=59431).table[0]
+        for flux in (3e-6, 2e-7)
+    )
     assert (flaring["verdict"], calm["verdict"]) == ("trigger", "")
     assert flaring["state"] != "quiet" == calm["state"]
     assert flaring["usual_flux"].value < 1e-6
@@ -389,3 +381,22 @@ def test_vhe_and_triage_agree_on_a_night():
     assert set(alone["night"]) == {"2016-03-02"}
     for row in night:
         assert row["vhe_crab"] == pytest.approx(alone[row["name"]]["vhe_crab"], rel=1e-6)
+
+
+def fortnight(name, flux, **source):
+    columns = {"time": 59417 + np.arange(14.0), "flux": flux * rng(0).lognormal(0, 0.2, 14)}
+    columns |= {"flux_err": columns["flux"] / 10, "ts": np.full(14, 200)}
+    source = {key: [value] for key, value in {"name": name, **source}.items()}
+    return ab.LightCurveCollection.from_arrays(columns, source, unit="cm-2 s-1")
+
+
+def test_the_band_of_a_local_curve_can_be_given_and_is_never_assumed_in_silence():
+    curve, night = fortnight("BL Lac", 3e-7), {"site": "magic", "as_of": 59431}
+    assumed, given = ab.triage(curve, **night), ab.triage(curve, energy_range="1-300 GeV", **night)
+    assert (assumed["verdict"][0], given["verdict"][0]) == ("", "trigger")
+    assert "0.1-100 GeV" in assumed.summary() and "0.1-100 GeV" not in given.summary()
+
+
+def test_a_bright_new_source_with_no_baseline_is_watched():
+    curve = fortnight("new", 5e-6, ra=321.0, dec=33.0, redshift=0.05)
+    assert "Watch: new (bright, with no baseline)" in ab.triage(curve, as_of=59431).lead

@@ -448,3 +448,13 @@ def test_outbursts_that_crowd_in_time_are_no_step():
     faults = result.tables.get("shared faults")
     assert faults is None or "step" not in faults["fault"]
     assert "agn" not in result["kind"]
+
+
+@pytest.mark.parametrize(("steady", "varying"), [(9, 1), (20, 80)])
+def test_a_few_constant_stars_show_a_step_among_many_variables(steady, varying):
+    random = rng(0)
+    time = np.tile(np.sort(random.uniform(55000, 58000, 100)), (steady + varying, 1))
+    signal = 0.03 * random.normal(size=time.shape).cumsum(axis=1)
+    signal[:steady] = 0
+    result = judged(observed(time, signal + 0.15 * (time > 56500), random, error=0.02))
+    assert set(result["label"][:steady]) == {"constant"}

@@ -13,6 +13,7 @@ from astro_blazar.lightcurves.outliers import lone_outliers
 from astro_blazar.results import format_date
 from astro_blazar.stats.ragged import curve_index, sums
 from astro_blazar.stats.sampling import MAX_CELLS
+from astro_blazar.tasks.analysis.rows import label_of
 from astro_blazar.utils import Bools, Floats, Ints, ratio
 
 MIN_MEASUREMENTS = 20
@@ -109,12 +110,13 @@ def without_outliers(curves: LightCurveCollection) -> tuple[LightCurveCollection
     """The curves less their `lone_outliers`, and a note that names those."""
     if not (is_lone := lone_outliers(curves)).any():
         return curves, []
-    time, value = (curves.columns[name][is_lone] for name in ("time", "flux"))
+    at = np.flatnonzero(is_lone)
     shown = [
-        f"{mag:.2f} mag at MJD {format_date(day)}"
-        for day, mag in zip(time[:3], value, strict=False)
+        f"{curves.columns['flux'][each]:.2f} mag at MJD {format_date(curves.columns['time'][each])}"
+        + (f" in {label_of(curves, curves.curve_index[each])}" if len(curves) > 1 else "")
+        for each in at[:3]
     ]
-    more = f" and {len(time) - len(shown):,} more" if len(time) > len(shown) else ""
+    more = f" and {len(at) - len(shown):,} more" if len(at) > len(shown) else ""
     note = f"Left out as lone outliers, but for the flare search: {', '.join(shown)}{more}."
     return curves.select_bins(~is_lone), [note]
 

@@ -151,8 +151,8 @@ def _cut_sentences(cuts: str, curves: LightCurveCollection, fitted: FittedModels
     """The cuts, with their precision only where it was measured on curves like these."""
     catalog, is_own = fitted.training.catalog, source_column(curves, "catalog", "") == ""
     promise = (
-        f"Labels are cut for a precision of {fitted.settings.precision:.0%} among the labelled "
-        f"blazars: {cuts}."
+        f"Labels are cut for a precision of {100 * fitted.settings.precision:g}% among the "
+        f"labelled blazars: {cuts}."
     )
     if not catalog or not is_own.any():
         return [promise]

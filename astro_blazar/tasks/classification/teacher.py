@@ -23,7 +23,7 @@ from astro_blazar.tasks.classification.classes import (
     label_columns,
 )
 from astro_blazar.tasks.classification.training_set import catalogs_of, source_column
-from astro_blazar.utils import Ints
+from astro_blazar.utils import Bools, Ints
 
 # With fewer labelled curves than this in either class, a catalog teaches more. A part of a catalog
 # must be far larger to do better than the whole.
@@ -59,12 +59,34 @@ def _a_catalog_teaches_the_same(curves: LightCurveCollection) -> bool:
     """True also for files whose classes were only looked up by name, if a catalog is binned so."""
     if catalogs_of(curves):
         return True
-    is_looked_up = np.char.startswith(curves.names, "4FGL").all() and not label_columns(curves)
-    return (
-        bool(is_looked_up)
-        and "labels" not in curves.meta
-        and shipped.catalog_binned_like(float(np.median(curves.cadences))) is not None
-    )
+    return bool(_are_looked_up(curves).all())
+
+
+def _are_looked_up(curves: LightCurveCollection) -> Bools:
+    """Which are monthly or yearly curves of a 4FGL source, with no labels of the user's."""
+    if label_columns(curves) or "labels" in curves.meta or curves.quantity != "photon_flux":
+        return np.zeros(len(curves), dtype=bool)
+    is_alike = [shipped.catalog_binned_like(days) is not None for days in curves.cadences.tolist()]
+    is_own = source_column(curves, "catalog", "") == ""
+    return np.asarray(is_own & is_alike & np.char.startswith(curves.names, "4FGL"))
+
+
+def with_catalog_entries(curves: LightCurveCollection) -> tuple[LightCurveCollection, int]:
+    """The curves, with those of a 4FGL-DR4 source replaced by its entry, and their number.
+
+    The entry's spectrum tells the classes apart far better than any light curve.
+    """
+    if not (is_listed := _are_looked_up(curves)).any():
+        return curves, 0
+    catalog = load("4fgl-dr4")
+    is_listed &= np.isin(curves.names, catalog.names)
+    if not is_listed.any():
+        return curves, 0
+    entries = catalog[curves.names[is_listed]]
+    if not is_listed.all():
+        place = np.argsort(np.argsort(is_listed, kind="stable"))
+        entries = LightCurveCollection.concatenate([curves[~is_listed], entries])[place]
+    return entries, int(is_listed.sum())
 
 
 def catalog_for(curves: LightCurveCollection) -> str:

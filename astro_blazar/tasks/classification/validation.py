@@ -134,7 +134,7 @@ class Validation:
             metrics={name: value for name, value in self.metrics.items() if name.endswith(kept)},
             notes=[
                 *held_out.notes[:2],
-                f"To score the labels at a precision of {precision:.0%} too, name a model, "
+                f"To score the labels at a precision of {100 * precision:g}% too, name a model, "
                 "such as compact, which is then fitted afresh.",
             ],
             tables={},

@@ -23,6 +23,11 @@ from astro_blazar.tasks.classification.validation import Validation
 from astro_blazar.tasks.classification.variants import CURVE_ONLY, without_catalog
 from astro_blazar.utils import PathLike, check_range
 
+_BY_ENTRY = (
+    "Curves of sources in 4FGL-DR4 ({:,}) are answered from that catalog, whose spectra say more. "
+    "To classify the curves themselves, name a model, such as compact."
+)
+
 
 def classify(
     curves: CurvesLike = "4fgl-dr4",
@@ -105,6 +110,13 @@ def classify(
             curves, model=model, validate=repeats != 0, random_state=random_state, **options
         )
     is_plain = all(each is None for each in (labels, label_column, check_against))
+    if is_plain and model is None and not (unassociated or joins or features or model_params):
+        curves, n_entries = teacher.with_catalog_entries(curves)
+        if n_entries:
+            result = classify(
+                curves, all_sources=True, repeats=repeats, random_state=random_state, **options
+            )
+            return replace(result, notes=[_BY_ENTRY.format(n_entries), *result.notes])
     if is_plain and not (unassociated or isinstance(model, Task) or teacher.can_teach(curves)):
         groups = teacher.split_by_catalog(curves)
         if len(groups) > 1:

@@ -25,6 +25,8 @@ from astro_blazar.utils import Bools, plain_array
 
 #: One service's failure does no harm if the other gave data no older than this.
 FRESH_DAYS = 3
+#: A curve that lacks this share of a year says little of the usual flux.
+_SHORT_SHARE = 0.75
 _FACTS = (
     "common_name",
     "band",
@@ -44,7 +46,10 @@ def rows_with_curves(
 ) -> list[Row]:
     """A row for each curve, with its state, forecast and chances."""
     columns = {name: sources.fact(name) for name in _FACTS}
-    mean = np.where(outlook.is_short, outlook.usual_flux, np.nan)
+    is_listed = np.isfinite(outlook.vhe.states.catalog_flux)
+    mean = np.where(is_listed & (outlook.lacking > 0), outlook.usual_flux, np.nan)
+    columns["is_short"] = outlook.lacking > _SHORT_SHARE
+    columns["lacks_baseline"] = columns["is_short"] & ~is_listed
     columns |= {"name": sources.fact("given_name"), "designation": sources.curves.names}
     columns |= {"curve": np.arange(len(sources.curves)), **vars(States.of(sources.curves, mean))}
     columns |= _latest(sources) | _forecast(sources, outlook, night)
@@ -95,6 +100,9 @@ def decide(rows: list[Row], night: Night, rule: Rule) -> None:
             row.verdict = "trigger" if row.p_trigger >= rule.trigger_at else "watch"
         elif row.is_ranked and np.isnan(row.p_trigger) and row.p_flaring >= LIKELY:
             # With no VHE estimate, a flare is left to the reader's judgement.
+            row.verdict = "watch"
+        elif row.is_ranked and row.lacks_baseline and row.p_vhe >= LIKELY:
+            # So is a source that could be detected, and that may have been flaring throughout.
             row.verdict = "watch"
         row.reason = wording.reason(row)
 

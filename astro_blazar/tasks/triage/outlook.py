@@ -20,7 +20,8 @@ from astro_blazar.tasks.triage.watchlist import Watchlist
 from astro_blazar.tasks.vhe import VheForecast, predict_vhe
 from astro_blazar.tasks.vhe.redshifts import stated_redshifts
 from astro_blazar.tasks.vhe.sources import catalog
-from astro_blazar.utils import Bools, Floats, Ints, ratio
+from astro_blazar.tasks.vhe.states import ASSUMED_BAND
+from astro_blazar.utils import Floats, Ints, ratio
 
 #: The usual flux forgets over this many days, so a state that lasts for years becomes usual.
 USUAL_DAYS = 365
@@ -41,8 +42,8 @@ class Outlook:
     """That of a high state. It is NaN where there are no data, or they are too old."""
     flare_flux: Floats
     """Above this a source is well above its usual state."""
-    is_short: Bools
-    """Where the curve covers under a year, and the catalog's mean counts towards the usual flux."""
+    lacking: Floats
+    """The share of the last year that the curve does not cover; 0 if a threshold was given."""
 
     @classmethod
     def of(
@@ -74,20 +75,20 @@ class Outlook:
             latency=rule.latency,
             forecasts=forecasts,
         )
+        own = usual_fluxes(curves, forecasts.last_bin)
+        lacking = (1 - _spans(curves, curve, forecasts.last_bin) / USUAL_DAYS).clip(0)
+        usual = _with_catalog(own, lacking, vhe)
+
         is_default = np.array([each is None for each in given], dtype=bool)[curve]
-        # A few weeks of data may be all flare, so the catalog stands in for the rest of the year.
-        listed, own = vhe.states.catalog_flux, usual_fluxes(curves, forecasts.last_bin)
-        lacking = np.where(
-            listed > 0, 1 - _spans(curves, curve, forecasts.last_bin) / USUAL_DAYS, 0
-        )
-        is_short = lacking > 0
-        usual = np.where(is_short, own * (listed / own) ** lacking, own)
         threshold = _thresholds(curve, forecasts, given)
-        threshold = np.where(np.isnan(threshold), NEW_SOURCE_FACTOR * usual, threshold)
-        np.minimum(threshold, FLARE_FACTOR * usual, out=threshold, where=is_short & is_default)
+        threshold *= np.where(is_default & (usual < own), usual / own, 1)
+        # A listed source that lacks detections only because its curve is short is no new one.
+        share = np.where(is_default & (vhe.states.catalog_flux > 0), np.nan_to_num(lacking), 0)
+        multiple = NEW_SOURCE_FACTOR + share * (FLARE_FACTOR - NEW_SOURCE_FACTOR)
+        threshold = np.where(np.isnan(threshold), multiple * usual, threshold)
         threshold[forecasts.horizon > MAX_HORIZON] = np.nan
         flare_flux = np.maximum(threshold, is_default * FLARE_FACTOR * usual)
-        return cls(forecasts, vhe, usual, threshold, flare_flux, is_short)
+        return cls(forecasts, vhe, usual, threshold, flare_flux, lacking * is_default)
 
     def p_high(self) -> Floats:
         """The chance of a LAT detection above the threshold."""
@@ -121,6 +122,13 @@ def usual_fluxes(curves: LightCurveCollection, last_bin: Ints) -> Floats:
     terms = np.array([np.isfinite(ln_flux), np.nan_to_num(ln_flux)], dtype=float)
     count, total = (cells_at(sums, last_bin) for sums in decaying_sums(curves, terms, decay))
     return np.exp(ratio(total, count))
+
+
+def _with_catalog(own: Floats, lacking: Floats, vhe: VheForecast) -> Floats:
+    """A few weeks may be all flare, so the catalog's mean stands in for the rest of the year."""
+    factor = np.nan_to_num((vhe.states.catalog_flux / own) ** lacking, nan=1)
+    # A curve below the catalog, in a band that it does not state, may be of another band.
+    return own * np.where(vhe.note == ASSUMED_BAND, factor.clip(max=1), factor)
 
 
 def _spans(curves: LightCurveCollection, curve: Ints, last_bin: Ints) -> Floats:

@@ -17,6 +17,7 @@ from astro_blazar.tasks.triage.rule import LIKELY, Rule
 from astro_blazar.tasks.triage.schedule import Slot
 from astro_blazar.tasks.triage.watchlist import Watchlist
 from astro_blazar.tasks.triage.wording import NAMES_SHOWN, counted, listed
+from astro_blazar.tasks.vhe.states import ASSUMED_BAND
 
 FEWEST_CARDS, MOST_CARDS = 3, 8
 BINS_SHOWN = 40
@@ -121,6 +122,8 @@ def remarks(rows: Sequence[Row], watchlist: Watchlist, rule: Rule) -> list[str]:
         faint.sort(key=lambda row: -row.p_flaring)
         fluxes = [f"{row.label} at {wording.last_bin(row)}" for row in faint]
         notes.append(f"Probably flaring, but unlikely to be detected: {listed(fluxes)}.")
+    if unstated := [row.label for row in rows if row.vhe_note == ASSUMED_BAND]:
+        notes.append(wording.assumed_band(unstated))
     if rule.is_assumed_telescope:
         notes.append(rule.notes()[0])
     return notes

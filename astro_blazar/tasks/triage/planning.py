@@ -19,6 +19,7 @@ from astro_blazar.tasks.triage.replay import Replay
 from astro_blazar.tasks.triage.rule import TRIGGER_AT, Rule
 from astro_blazar.tasks.triage.sources import Sources
 from astro_blazar.tasks.triage.watchlist import Watchlist, WatchlistLike
+from astro_blazar.tasks.vhe.inputs import EnergyRange
 from astro_blazar.tasks.vhe.redshifts import RedshiftsLike
 from astro_blazar.utils import check_range
 
@@ -37,6 +38,7 @@ def plan_too(
     stop: Any = None,
     max_nights: int = MAX_NIGHTS_PER_FLARE,
     spectra: CurvesLike | None = None,
+    energy_range: EnergyRange | None = None,
     threshold: Any = None,
     trigger_at: float = TRIGGER_AT,
     telescope: TelescopeLike | None = None,
@@ -65,7 +67,7 @@ def plan_too(
         into the curves to their end.
     max_nights : int
         How many of a flare's triggered nights are observed, from its first.
-    spectra, threshold, trigger_at, telescope, redshifts : optional
+    spectra, energy_range, threshold, trigger_at, telescope, redshifts : optional
         The rule, as in `triage`.
     min_altitude, max_moon, min_moon_distance, min_window, latency : optional
         When the telescope observes, and when bins come out, as in `triage`.
@@ -103,7 +105,12 @@ def plan_too(
     if end <= first:
         raise InputError(f"expected stop after start, found {stop} and {start}")
     found = Watchlist.of(
-        watchlist, options, default=rule.default_watchlist, spectra=spectra, with_daily=False
+        watchlist,
+        options,
+        default=rule.default_watchlist,
+        spectra=spectra,
+        energy_range=energy_range,
+        with_daily=False,
     )
     if not found.parts:
         raise InputError(f"no source has a curve ({next(iter(found.missing().values()))})")

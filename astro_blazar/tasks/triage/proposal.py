@@ -15,8 +15,8 @@ from astro_blazar.tasks.triage.replay import CUTS, FACTORS, Replay, Triggers
 from astro_blazar.tasks.triage.rule import Rule
 from astro_blazar.tasks.triage.sources import Sources
 from astro_blazar.tasks.triage.watchlist import Watchlist
-from astro_blazar.tasks.triage.wording import counted, flux, listed
-from astro_blazar.utils import Bools, Floats, Ints, Texts, ratio
+from astro_blazar.tasks.triage.wording import assumed_band, counted, flux, listed
+from astro_blazar.utils import Bools, Floats, Ints, Texts, plain_array, ratio
 
 DAYS_PER_YEAR = 365.25
 _SOURCES_DRAWN = 15
@@ -95,7 +95,7 @@ def proposal(
         table=table[order],
         tables=tables,
         metrics=metrics,
-        notes=_notes(rule, max_nights, left_out, hidden),
+        notes=_notes(rule, max_nights, left_out, hidden) + _band_notes(sources),
         provenance=provenance_of(
             sources.curves, rule.references(), site=str(rule.site), assumptions=rule.notes()
         ),
@@ -197,6 +197,12 @@ def _notes(rule: Rule, max_nights: int, left_out: dict[str, str], hidden: list[s
     if left_out:
         notes.append(f"Left out: {listed([f'{n} ({why})' for n, why in left_out.items()])}.")
     return notes + rule.notes()[:1] if rule.is_assumed_telescope else notes
+
+
+def _band_notes(sources: Sources) -> list[str]:
+    stated = plain_array(sources.curves.source_columns().get("e_min", np.nan))
+    names = sources.fact("given_name")[np.isnan(stated) & sources.is_photon_flux].tolist()
+    return [assumed_band(names)] if names else []
 
 
 def _plots(

@@ -24,6 +24,7 @@ from astro_blazar.tasks.triage.rule import TRIGGER_AT, Rule
 from astro_blazar.tasks.triage.schedule import Slot, plan_night, priorities, schedule_table
 from astro_blazar.tasks.triage.sources import Sources
 from astro_blazar.tasks.triage.watchlist import Watchlist, WatchlistLike
+from astro_blazar.tasks.vhe.inputs import EnergyRange
 from astro_blazar.tasks.vhe.redshifts import RedshiftsLike
 from astro_blazar.utils import check_choice, printable
 
@@ -82,6 +83,7 @@ def triage(
     site: Site = "lst",
     as_of: Any = None,
     spectra: CurvesLike | None = None,
+    energy_range: EnergyRange | None = None,
     rank_by: str = "p_trigger",
     threshold: Any = None,
     trigger_at: float = TRIGGER_AT,
@@ -117,6 +119,8 @@ def triage(
         day, in UTC, picks the night that was then under way or next.
     spectra : curves, optional
         Free-index curves of the same sources, for their hardness. Names download their own.
+    energy_range : str or pair of energies, optional
+        The band of local curves that state none, such as ``"1-300 GeV"``; else 0.1-100 GeV.
     rank_by : {"p_trigger", "p_high"}
     threshold : optional
         A high state, as one flux or a percentile of each source's detections. With under 20
@@ -178,7 +182,13 @@ def triage(
         if as_of is not None and forecaster.trained_until_ > night.noon:
             raise ModelError("that model has seen bins after the night to replay; leave it out")
 
-    found = Watchlist.of(watchlist, options, default=rule.default_watchlist, spectra=spectra)
+    found = Watchlist.of(
+        watchlist,
+        options,
+        default=rule.default_watchlist,
+        spectra=spectra,
+        energy_range=energy_range,
+    )
     rows = list(assessment.rows_without_curves(found, is_default=watchlist is None))
     details = {"site": str(site), "night": night.date, "random_state": random_state}
     if not found.parts:

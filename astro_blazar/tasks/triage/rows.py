@@ -97,6 +97,10 @@ class Row:
     """Why there is no forecast."""
     veto: str = ""
     """Why it cannot be observed."""
+    is_short: bool = False
+    """Whether its curve covers only a few months or less."""
+    lacks_baseline: bool = False
+    """Whether, besides, no catalog gives its mean flux."""
     is_outage: bool = False
     """Whether its ``failure`` may pass, as a misspelt name does not."""
 

@@ -23,6 +23,7 @@ from astro_blazar.tasks.triage.downloads import Download, Services, service_opti
 from astro_blazar.tasks.triage.entries import Settings, entries_in_file, entries_in_table, identity
 from astro_blazar.tasks.triage.sources import identified
 from astro_blazar.tasks.vhe.hardness import has_free_index
+from astro_blazar.tasks.vhe.inputs import EnergyRange, with_energy_range
 from astro_blazar.utils import check_choice
 
 WatchlistLike: TypeAlias = "CurvesLike | SkyCoord | Iterable[CurvesLike | SkyCoord] | None"
@@ -55,6 +56,7 @@ class Watchlist:
         *,
         default: Callable[[], list[str]],
         spectra: CurvesLike | None,
+        energy_range: EnergyRange | None = None,
         with_daily: bool = True,
     ) -> Self:
         """Read the files, and download the named sources for which no curve is given."""
@@ -68,6 +70,10 @@ class Watchlist:
         found.parts = [part for part in found.parts if len(part)]
         if not (found.parts or found._targets):
             raise InputError("; ".join(found.unreadable.values()) or "the watchlist is empty")
+        if energy_range is not None:
+            if not found.parts:
+                raise InputError("energy_range= is for local curves, and the watchlist has none")
+            found.parts = [with_energy_range(part, energy_range) for part in found.parts]
         # A file that cadence= or band= passed over has not failed.
         found.unreadable = {k: v for k, v in found.unreadable.items() if _PASSED_OVER not in v}
 

@@ -9,6 +9,8 @@ from astro_blazar.observing.night import Night
 from astro_blazar.observing.sky import SkyRules
 from astro_blazar.results.display import percent
 from astro_blazar.tasks.triage.rows import Row
+from astro_blazar.tasks.triage.rule import LIKELY
+from astro_blazar.tasks.vhe.states import ASSUMED_BAND
 
 #: A smaller change of the photon index is within what the running mean can tell.
 HARDNESS_STEP = 0.1
@@ -66,6 +68,11 @@ def wrong_quantity(quantity: str) -> str:
     if quantity == "unitless":
         return "the file states no unit; if it holds photon fluxes, give the unit cm-2 s-1"
     return f"triage needs photon flux, and this curve holds {quantity.replace('_', ' ')}"
+
+
+def assumed_band(names: Sequence[str]) -> str:
+    """The note on curves that state no energy range."""
+    return f"For {listed(names)}, {ASSUMED_BAND}; if it is another, give the energy range."
 
 
 def veto(row: Row, night: Night, rules: SkyRules) -> str:
@@ -141,6 +148,8 @@ def reason(row: Row) -> str:
     """Why the source has its verdict, or no rank."""
     if row.problem:
         remarks = [f"no forecast: {row.problem}"]
+        if row.last_flux > 0:
+            remarks.append(f"the last flux was {flux(row.last_flux)}")
     elif row.veto:
         remarks = [f"veto: {row.veto}", f"flux {last_bin(row)}"]
     else:
@@ -155,6 +164,9 @@ def reason(row: Row) -> str:
             f"zenith angle {row.min_zenith:.0f} deg at best",
             f"{row.usable_hours:.1f} h usable{needs}",
         ]
+    if row.is_short and not row.problem:
+        basis = "is unknown" if row.lacks_baseline else "rests on the catalog's mean"
+        remarks.append(f"the curve is short, so the usual flux {basis}")
     if row.excluded:
         remarks.append(row.excluded)
     if row.failure and row.failure != row.problem:
@@ -164,8 +176,14 @@ def reason(row: Row) -> str:
 
 def with_chances(rows: Sequence[Row]) -> str:
     """Such as ``OP 313 (62%), BL Lac (31%)``."""
-    chances = ["no VHE estimate" if math.isnan(r.p_trigger) else percent(r.p_trigger) for r in rows]
-    return listed([f"{row.label} ({chance})" for row, chance in zip(rows, chances, strict=True)])
+    return listed([f"{row.label} ({_chance(row)})" for row in rows])
+
+
+def _chance(row: Row) -> str:
+    if math.isnan(row.p_trigger):
+        return "no VHE estimate"
+    is_unjudged = row.lacks_baseline and row.verdict == "watch" and row.p_vhe >= LIKELY
+    return "bright, with no baseline" if is_unjudged else percent(row.p_trigger)
 
 
 def gaps(rows: Sequence[Row]) -> str:

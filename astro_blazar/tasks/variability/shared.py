@@ -34,7 +34,9 @@ class SharedFaults:
 
     @classmethod
     def fit(cls, curves: LightCurveCollection) -> Self:
-        """Search each band by itself."""
+        """Search each band by itself. Fits to counted photons have no zero point to go wrong."""
+        if "ts" in curves.columns and curves.quantity in ("photon_flux", "energy_flux"):
+            return cls.none()
         magnitudes, bands = as_magnitudes(curves), bands_of(curves)
         tables = [cls.none().table]
         for band, count in zip(*np.unique(bands, return_counts=True), strict=True):

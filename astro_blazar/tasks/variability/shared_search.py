@@ -26,6 +26,7 @@ FAULT_TYPES = [
 Step = tuple[float, float, int]
 
 MIN_CURVES = 10
+_MIN_STEADY, _STEADY_ERRORS = 5, 1.5
 _MIN_NIGHTS = 6
 _MAX_STEPS = 8
 _MAX_STEP_MAGNITUDES = 0.5
@@ -66,6 +67,17 @@ class _Nights:
         night = self.night[inside & is_long[self.curves.curve_index]]
         return _Nights(self.curves.select_bins(inside)[is_long], night, self.starts)
 
+    def steady_but_for_a_step(self) -> "_Nights":
+        """The nights of the curves that two levels describe to within their errors."""
+        curves, curve = self.curves, self.curves.curve_index
+        value, error = _centred(curves, curves.columns["flux"])[0], curves.columns["flux_err"]
+        value -= (np.bincount(curve, value) / curves.lengths)[curve]
+        before, count = np.arange(len(curve)) - curves.offsets[curve] + 1, curves.lengths[curve]
+        explained = ratio(value.cumsum() ** 2 * count, before * (count - before), 0)
+        left = np.bincount(curve, value**2) - np.maximum.reduceat(explained, curves.offsets[:-1])
+        is_steady = left < _STEADY_ERRORS**2 * np.bincount(curve, error**2)
+        return _Nights(curves[is_steady], self.night[is_steady[curve]], self.starts)
+
     def residuals(self, faults: Table) -> tuple[Floats, Floats]:
         """The corrected magnitudes about each curve's median, and each curve's scatter."""
         curves = self.curves
@@ -81,14 +93,24 @@ def find_faults(magnitudes: LightCurveCollection, band: str) -> Table:
     faults = Table(dtype=[("band", f"U{len(band) + 1}"), *FAULT_TYPES[1:]])
     if len(nights.curves) < MIN_CURVES:
         return faults
-    for step in _steps(nights):
-        faults.add_row((band, STEP, *step))
-    if len(faults) and not _shows_in_constants(nights, faults):
-        faults = faults[:0]
+
+    def with_steps(others: Table, steps: list[Step]) -> Table:
+        joined = others.copy()
+        for step in steps:
+            joined.add_row((band, STEP, *step))
+        return joined
+
+    # Where most curves vary, they hide a step that the few constant ones show plainly.
+    plain = _steps(nights.steady_but_for_a_step(), _MIN_STEADY)
+    stepped = with_steps(faults, _steps(nights, MIN_CURVES) or plain)
+    faults = stepped if len(stepped) and _shows_in_constants(nights, stepped) else faults
     for row in _bad_nights(nights, faults):
         faults.add_row((band, *row))
-    faults = faults[np.argsort(faults["time"], kind="stable")]
-    return faults if _leaves_them_steady(nights, faults) else faults[faults["fault"] == NOISY_NIGHT]
+    faults.sort("time", kind="stable")
+    if not _leaves_them_steady(nights, faults):
+        faults = with_steps(faults[faults["fault"] == NOISY_NIGHT], plain)
+        faults.sort("time", kind="stable")
+    return faults
 
 
 def offsets_at(faults: Table, time: Floats) -> tuple[Floats, Bools]:
@@ -145,12 +167,12 @@ def _quiet_scatter(scatter: Floats) -> float:
     return float(np.quantile(scatter, 0.05))
 
 
-def _steps(nights: _Nights) -> list[Step]:
+def _steps(nights: _Nights, least: int) -> list[Step]:
     """Split the time at its strongest step, then each side likewise, and measure them all."""
     edges, windows = [-np.inf, np.inf], [(-np.inf, np.inf)]
     while windows and len(edges) < _MAX_STEPS + 2:
         start, stop = windows.pop(0)
-        if found := _best_step(nights.between(start, stop), steady_only=False):
+        if found := _best_step(nights.between(start, stop), least, steady_only=False):
             edges.append(found[0])
             windows += [(start, found[0]), (found[0], stop)]
     edges.sort()
@@ -158,14 +180,14 @@ def _steps(nights: _Nights) -> list[Step]:
     # Between its neighbours, a step is free of the others.
     for stop in edges[2:]:
         start = steps[-1][0] if steps else -np.inf
-        if found := _best_step(nights.between(start, stop), steady_only=True):
+        if found := _best_step(nights.between(start, stop), least, steady_only=True):
             steps.append(found)
     return steps
 
 
-def _best_step(nights: _Nights, *, steady_only: bool) -> Step | None:
+def _best_step(nights: _Nights, least: int, *, steady_only: bool) -> Step | None:
     curves, curve = nights.curves, nights.curves.curve_index
-    if len(curves) < MIN_CURVES:
+    if len(curves) < least:
         return None
     value, scatter = _centred(curves, curves.columns["flux"])
     before, after = np.roll(value, 1), np.roll(value, -1)
@@ -189,7 +211,7 @@ def _best_step(nights: _Nights, *, steady_only: bool) -> Step | None:
     spans = (n_after > 1) & (n_after < curves.lengths - 1)
     if steady_only:
         spans &= ~(noise > _most_noise(curves))
-    if spans.sum() < MIN_CURVES:
+    if spans.sum() < least:
         return None
     size = _shared_jump(jump[spans], (noise * np.sqrt(leverage))[spans])
     if not _quiet_scatter(scatter) < abs(size) < _MAX_STEP_MAGNITUDES:

@@ -27,6 +27,7 @@ _LAT_STARTS = (0.02, 30.0)
 # No LAT blazar strays so far from its catalog flux: such a curve is in another unit or band.
 _WILDEST_RATIOS = (1 / 300, 1e4)
 _ENERGY_FLUX_UNIT = u.GeV / u.cm**2 / u.s
+ASSUMED_BAND = "the band is taken to be 0.1-100 GeV"
 _NOTES = (
     "",
     "it is known to be no AGN",
@@ -34,7 +35,7 @@ _NOTES = (
     "4FGL-DR4 has no source of this name: give its name, or for a new AGN its redshift",
     "its flux is nowhere near the catalog's: check the unit and the band",
     "4FGL-DR4 has no spectrum under this name, so a typical one is assumed",
-    "the band is taken to be 0.1-100 GeV",
+    ASSUMED_BAND,
 )
 _REFUSALS = 4
 

@@ -20,7 +20,7 @@ from astro_blazar.utils import printable
 from .content import plain_table
 
 _WORDS = {
-    **{word: word.upper() for word in ("agn", "drw", "fsrq", "hsp", "sed", "ts", "vhe")},
+    **{word: word.upper() for word in ("agn", "drw", "fsrq", "hsp", "lat", "sed", "ts", "vhe")},
     "ra": "R.A.",
     "dec": "Dec.",
     "bll": "BL Lac",
@@ -130,6 +130,8 @@ def _escaped(text: str) -> str:
 
 @lru_cache(maxsize=2**14)
 def _number(text: str) -> str:
+    if text in ("inf", "-inf"):
+        return rf"${text.removesuffix('inf')}\infty$"
     if match := re.fullmatch(r"([-\d.]+)e([+-]\d+)", text):
         return rf"${match[1]}\times10^{{{int(match[2])}}}$"
     return f"${text}$" if re.fullmatch(r"[-<>][\d.]+", text) else _escaped(text)

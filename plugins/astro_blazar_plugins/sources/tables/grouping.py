@@ -7,7 +7,13 @@ import astropy.units as u
 import numpy as np
 
 from astro_blazar import InputError
-from astro_blazar.io import SAME_SOURCE_DEG, degrees_from, describe_sources, position_names
+from astro_blazar.io import (
+    SAME_SOURCE_DEG,
+    SAME_STAR_DEG,
+    degrees_from,
+    describe_sources,
+    position_names,
+)
 from astro_blazar.io.delimited import is_blank
 from astro_blazar.lightcurves import group_rows
 from astro_blazar.utils import Bools, Floats, Ints, Texts
@@ -103,9 +109,22 @@ def by_series(
         pairs = zip(sources["band"].tolist(), labels * count, strict=True)
         sources["band"] = np.array([f"{band} {label}".strip() for band, label in pairs])
     low, high = np.tile([parse(each).energy_range for each in fluxes], (count, 1)).T
+    if "e_min" not in sources and np.isnan(low).all() and not any(sources["band"]):
+        low[:], high[:] = _range_in_comments(sheet)
     if "e_min" not in sources and np.isfinite(low).any():
         sources |= {"e_min": low, "e_max": high}
     return curve_index, sources
+
+
+def _range_in_comments(sheet: Sheet) -> tuple[float, float]:
+    """The energy range above the table, in MeV, if only one is stated there."""
+    lines = [parse(line[:200]) for line in sheet.preamble.splitlines() if "eV" in line]
+    found = {each.energy: each.energy_range for each in lines if np.isfinite(each.energy_range[0])}
+    if len(found) != 1:
+        return np.nan, np.nan
+    [(stated, ends)] = found.items()
+    sheet.note(f"The energy range is that of a comment: {stated}.")
+    return ends
 
 
 def repeated_rows(bins: dict[str, Any], curve_index: Ints) -> Bools:
@@ -141,13 +160,15 @@ def _check_namesakes(
     """Ask about a name whose rows lie far apart. ``names`` and ``first`` are each group's."""
     which, once = group_rows(names)
     apart = degrees_from(*positions, first[once][which][group])
-    if (is_far := apart > SAME_SOURCE_DEG).any() and not choices.one("ra"):
+    # The rows of a lone source may give where the telescope pointed.
+    reach = SAME_STAR_DEG if len(once) > 1 else SAME_SOURCE_DEG
+    if (is_far := apart > reach).any() and not choices.one("ra"):
         row = int(is_far.argmax())
         answers: Answers = {
             "if they are different objects": {"name": None},
             "if the positions are the telescope's": {"ra": None},
         }
-        problem = f"has rows of {str(names[group[row]])!r} that lie {apart[row]:.1f} deg apart"
+        problem = f"has rows of {str(names[group[row]])!r} that lie {apart[row]:.2f} deg apart"
         raise choices.ask(problem, answers)
 
 

@@ -69,8 +69,8 @@ def one_value_a_cell(sheet: Sheet) -> Sheet:
             pairs = [[*_DASH.split(text, 1), text][:2] for text in sheet.texts(heading).tolist()]
             ends = np.array(pairs, dtype=object).T
             parts = {f"start {heading}": ends[0], f"stop {heading}": ends[1]}
-        elif values.dtype.kind == "O" and parse(heading).has(known.ERROR):
-            parts = _limit_words_apart(heading, values)
+        elif sheet.is_text(heading) and parse(heading).has(known.ERROR):
+            parts = _limit_words_apart(sheet, heading)
         else:
             parts = {heading: values}
         columns |= parts
@@ -78,12 +78,15 @@ def one_value_a_cell(sheet: Sheet) -> Sheet:
     return replace(sheet, columns=columns, units=units, spread=spread)
 
 
-def _limit_words_apart(heading: str, cells: NDArray[Any]) -> dict[str, NDArray[Any]]:
+def _limit_words_apart(sheet: Sheet, heading: str) -> dict[str, NDArray[Any]]:
     """A column of errors may say "UL" in place of a number."""
-    is_word = np.array([bool(LIMIT_CELL.fullmatch(cell.strip())) for cell in cells], dtype=bool)
+    index, texts = sheet.distinct(heading)
+    is_word = np.array([bool(LIMIT_CELL.fullmatch(text)) for text in texts], dtype=bool)[index]
+    cells = sheet.columns[heading]
     if not is_word.any():
         return {heading: cells}
-    return {heading: np.where(is_word, "", cells), "is_ul#0": is_word}
+    blank = b"" if cells.dtype.kind == "S" else ""
+    return {heading: np.where(is_word, blank, cells), "is_ul#0": is_word}
 
 
 def _has_errors_inside(sample: list[str]) -> bool:

@@ -37,6 +37,11 @@ _NOT_A_NAME = (
 _KINDS_OF_OBJECT = {"star", "blazar", "agn", "quasar", "galaxy"}
 _ROWS_TRIED_FIRST = 20_000
 # Frequencies that differ by less than this are one band, recorded as it drifted.
+# The words of a heading such as "freq_GHz" part as "g" and "hz".
+_BESIDE_FREQUENCY = {
+    *("obs", "eff", "effective", "central"),
+    *("ghz", "mhz", "hz", "g", "m", "t", "cm", "mm", "um", "nm", "micron", "angstrom"),
+}
 _SAME_BAND = 0.05
 
 
@@ -228,15 +233,7 @@ def _band_column(sheet: Sheet, free: list[str], choices: Choices) -> str | None:
             sheet.note(f"The column {heading!r} holds the names of filters.")
             return heading
     for heading in plain:
-        said = set(parse(heading).words) - {
-            "obs",
-            "eff",
-            "effective",
-            "central",
-            "ghz",
-            "mhz",
-            "hz",
-        }
+        said = set(parse(heading).words) - _BESIDE_FREQUENCY
         if said and (said <= known.SPECTRAL or said in ({"energy"}, {"e", "ref"})):
             return _spectral_band(sheet, heading, choices)
     return None

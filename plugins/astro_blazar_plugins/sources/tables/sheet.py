@@ -180,7 +180,10 @@ class Sheet:
     def distinct(self, heading: str) -> tuple[Ints, list[str]]:
         """Each row's position among the column's different texts, and those. Blanks are ""."""
         index, first = group_rows(self.key(heading))
-        texts = [str(cells.as_texts(self.flat(heading)[[row]])[0]) for row in first.tolist()]
+        values = self.flat(heading)[first]
+        # Each number is written by itself, so that a whole one has no decimals beside a NaN.
+        each = [values] if self.is_text(heading) else values[:, None]
+        texts = [text for some in each for text in cells.as_texts(some).tolist()]
         tidy = np.array(["" if is_blank(text) else text for text in texts], dtype=str)
         merged, kept = group_rows(tidy)
         return merged[index], tidy[kept].tolist()
