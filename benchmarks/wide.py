@@ -103,7 +103,7 @@ def commands():
     _row("analyze", (1, 10, 100), partial(command, lat, ["analyze"]))
     _row("detect", (1, 3000, 30_000), partial(command, _survey, ["detect"]))
     monthly = partial(example_curves, n_bins=48, cadence=30.4)
-    _row("classify", (1, 1000, 10_000), partial(command, monthly, ["classify"]))
+    _row("classify, with a fit", (1, 1000, 10_000), partial(command, monthly, ["classify"]))
 
 
 CASES = [collections, readers, writers, tasks, commands]

@@ -29,6 +29,7 @@ USUAL_DAYS = 365
 FLARE_FACTOR = 2
 #: With too few detections for a percentile, a high state is this many times the usual flux.
 NEW_SOURCE_FACTOR = 3
+_OTHER_BAND = 3
 
 
 @dataclass(frozen=True)
@@ -126,9 +127,10 @@ def usual_fluxes(curves: LightCurveCollection, last_bin: Ints) -> Floats:
 
 def _with_catalog(own: Floats, lacking: Floats, vhe: VheForecast) -> Floats:
     """A few weeks may be all flare, so the catalog's mean stands in for the rest of the year."""
-    factor = np.nan_to_num((vhe.states.catalog_flux / own) ** lacking, nan=1)
-    # A curve below the catalog, in a band that it does not state, may be of another band.
-    return own * np.where(vhe.note == ASSUMED_BAND, factor.clip(max=1), factor)
+    listed = vhe.states.catalog_flux
+    # A curve far below the catalog, in a band that it does not state, may be of another band.
+    is_comparable = (listed > 0) & ~((vhe.note == ASSUMED_BAND) & (listed > _OTHER_BAND * own))
+    return np.where(is_comparable, own * (listed / own) ** lacking, own)
 
 
 def _spans(curves: LightCurveCollection, curve: Ints, last_bin: Ints) -> Floats:
