@@ -10,6 +10,7 @@ import astropy.units as u
 import numpy as np
 from astropy.table import QTable
 from astropy.time import Time
+from threadpoolctl import threadpool_limits
 
 from astro_blazar.errors import InputError
 from astro_blazar.lightcurves import LightCurveCollection
@@ -63,7 +64,9 @@ def each_curve(
         except (FloatingPointError, np.linalg.LinAlgError) as error:
             return None, f"the values defeat the arithmetic ({error})"
 
-    outcomes = thread_map(attempt, range(count), label=label)
+    # The curves share out the cores, and the threads of the linear algebra would only fight them.
+    with threadpool_limits(1, "blas"):
+        outcomes = thread_map(attempt, range(count), label=label)
     return [found for found, _ in outcomes], [reason for _, reason in outcomes]
 
 

@@ -27,7 +27,7 @@ NAMES = (
 )
 MIN_POINTS = 3
 # The steps are so quick that in smaller blocks the threads mostly wait for each other.
-_BLOCK_BINS = 2**18
+_BLOCK_BINS = 3 * 2**16
 
 
 def compute(curves: LightCurveCollection) -> dict[str, Floats]:
