@@ -13,6 +13,7 @@ from astro_blazar.io import CurvesLike, as_collection, join_labels, load, read
 from astro_blazar.io.reading import looks_like_path
 from astro_blazar.learning.labels import label_texts
 from astro_blazar.lightcurves import LightCurveCollection
+from astro_blazar.lightcurves.substitution import substituted
 from astro_blazar.results import identity_columns
 from astro_blazar.tasks.classification import shipped
 from astro_blazar.tasks.classification.classes import (
@@ -51,24 +52,21 @@ def features_with_wise(features: str | Sequence[str] | None) -> list[str]:
 def can_teach(curves: LightCurveCollection) -> bool:
     """Whether the curves hold enough BL Lacs and FSRQs to learn from."""
     known = known_classes(curves)
-    enough = _ENOUGH_OF_A_CATALOG if _a_catalog_teaches_the_same(curves) else _ENOUGH_PER_CLASS
+    has_catalogs_classes = catalogs_of(curves) or _are_looked_up(curves).all()
+    enough = _ENOUGH_OF_A_CATALOG if has_catalogs_classes else _ENOUGH_PER_CLASS
     return all(np.count_nonzero(known == name) >= enough for name in BLAZAR_CLASSES)
-
-
-def _a_catalog_teaches_the_same(curves: LightCurveCollection) -> bool:
-    """True also for files whose classes were only looked up by name, if a catalog is binned so."""
-    if catalogs_of(curves):
-        return True
-    return bool(_are_looked_up(curves).all())
 
 
 def _are_looked_up(curves: LightCurveCollection) -> Bools:
     """Which are monthly or yearly curves of a 4FGL source, with no labels of the user's."""
-    if label_columns(curves) or "labels" in curves.meta or curves.quantity != "photon_flux":
+    is_named = (source_column(curves, "catalog", "") == "") & np.char.startswith(
+        curves.names, "4FGL"
+    )
+    has_labels = label_columns(curves) or "labels" in curves.meta
+    if not is_named.any() or has_labels or curves.quantity != "photon_flux":
         return np.zeros(len(curves), dtype=bool)
     is_alike = [shipped.catalog_binned_like(days) is not None for days in curves.cadences.tolist()]
-    is_own = source_column(curves, "catalog", "") == ""
-    return np.asarray(is_own & is_alike & np.char.startswith(curves.names, "4FGL"))
+    return np.asarray(is_named & is_alike)
 
 
 def with_catalog_entries(curves: LightCurveCollection) -> tuple[LightCurveCollection, int]:
@@ -84,8 +82,7 @@ def with_catalog_entries(curves: LightCurveCollection) -> tuple[LightCurveCollec
         return curves, 0
     entries = catalog[curves.names[is_listed]]
     if not is_listed.all():
-        place = np.argsort(np.argsort(is_listed, kind="stable"))
-        entries = LightCurveCollection.concatenate([curves[~is_listed], entries])[place]
+        entries = substituted(curves, is_listed, entries)
     return entries, int(is_listed.sum())
 
 

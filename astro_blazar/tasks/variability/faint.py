@@ -3,10 +3,16 @@
 import numpy as np
 
 from astro_blazar.lightcurves import LightCurveCollection
+from astro_blazar.lightcurves.substitution import substituted
 
 BIN_DAYS = 30
 _LEAST_LIMITS = 0.2
 _LEAST_SPAN_DAYS = 20 * BIN_DAYS
+
+
+def are_photon_fits(curves: LightCurveCollection) -> bool:
+    """Whether the fluxes were fitted to counted photons, as the LAT's are."""
+    return "ts" in curves.columns and curves.quantity in ("photon_flux", "energy_flux")
 
 
 def in_wide_bins(curves: LightCurveCollection) -> LightCurveCollection:
@@ -14,7 +20,7 @@ def in_wide_bins(curves: LightCurveCollection) -> LightCurveCollection:
 
     The networks see measurements alone, which in such a curve are its upward fluctuations.
     """
-    if "ts" not in curves.columns or curves.quantity not in ("photon_flux", "energy_flux"):
+    if not are_photon_fits(curves):
         return curves
     is_good = curves.is_good()
     good = curves.count(is_good & np.isfinite(curves.columns["ts"]))
@@ -23,6 +29,4 @@ def in_wide_bins(curves: LightCurveCollection) -> LightCurveCollection:
     is_faint &= good * curves.cadences >= _LEAST_SPAN_DAYS
     if not is_faint.any():
         return curves
-    parts = [curves[~is_faint], curves[is_faint].rebin(BIN_DAYS)]
-    place = np.argsort(np.argsort(is_faint, kind="stable"))
-    return LightCurveCollection.concatenate(parts)[place]
+    return substituted(curves, is_faint, curves[is_faint].rebin(BIN_DAYS))

@@ -9,6 +9,7 @@ from astropy.table import Table, vstack
 from astro_blazar.learning.estimators import Arrays
 from astro_blazar.lightcurves import LightCurveCollection
 from astro_blazar.tasks.variability import shared_search
+from astro_blazar.tasks.variability.faint import are_photon_fits
 from astro_blazar.tasks.variability.magnitudes import (
     MAGNITUDES_PER_LN,
     as_magnitudes,
@@ -35,7 +36,7 @@ class SharedFaults:
     @classmethod
     def fit(cls, curves: LightCurveCollection) -> Self:
         """Search each band by itself. Fits to counted photons have no zero point to go wrong."""
-        if "ts" in curves.columns and curves.quantity in ("photon_flux", "energy_flux"):
+        if are_photon_fits(curves):
             return cls.none()
         magnitudes, bands = as_magnitudes(curves), bands_of(curves)
         tables = [cls.none().table]

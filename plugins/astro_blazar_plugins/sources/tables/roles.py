@@ -36,12 +36,12 @@ _NOT_A_NAME = (
 ) | {"n", "comp", "comparison", "check", "user", "pi", "parent", "ss"}
 _KINDS_OF_OBJECT = {"star", "blazar", "agn", "quasar", "galaxy"}
 _ROWS_TRIED_FIRST = 20_000
-# Frequencies that differ by less than this are one band, recorded as it drifted.
 # The words of a heading such as "freq_GHz" part as "g" and "hz".
 _BESIDE_FREQUENCY = {
     *("obs", "eff", "effective", "central"),
     *("ghz", "mhz", "hz", "g", "m", "t", "cm", "mm", "um", "nm", "micron", "angstrom"),
 }
+# Frequencies that differ by less than this are one band, recorded as it drifted.
 _SAME_BAND = 0.05
 
 

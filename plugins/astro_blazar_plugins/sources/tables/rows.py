@@ -58,7 +58,7 @@ def split_headings(line: str, separator: str) -> list[Row]:
     return [by_word, re.split(r"\s{2,}|\t", line.strip())]
 
 
-def _could_name(heading: str) -> bool:
+def _is_headed_as_name(heading: str) -> bool:
     """Such a column stays text, since the objects 1.1 and 1.10 are two."""
     return not (known.NAME | known.IDENTIFIER).isdisjoint(headings.parse(heading).words[-1:])
 
@@ -116,7 +116,7 @@ class Body:
             has_commas = cells.decimal_mark(self.head) == ","
             likely_rows = round(1.2 * len(self.head[0]) * len(data) / start)
             self.columns = [
-                GrowingColumn(each, likely_rows, as_text=has_commas or _could_name(name))
+                GrowingColumn(each, likely_rows, as_text=has_commas or _is_headed_as_name(name))
                 for name, each in zip(self.names, self.head, strict=True)
             ]
         while start < len(data):
